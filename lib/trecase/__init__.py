@@ -1,0 +1,1 @@
+"""Imprinted genes and strain effects from allele-specific RNA-seq."""

@@ -1,0 +1,5 @@
+"""The error that users are meant to see."""
+
+
+class InputError(ValueError):
+    """Bad input or settings. The message names the file, the place, the value and the remedy."""

@@ -1,0 +1,158 @@
+"""The counts, samples and genes of one study, checked and aligned."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from trecase.settings import Settings
+
+Floats = NDArray[np.float64]
+Flags = NDArray[np.bool_]
+
+#: Columns that `Experiment.genes` and `.samples` always have, each with the value that means "not given".
+GENE_COLUMNS: dict[str, Any] = {
+    "chrom": "",
+    "symbol": "",
+    "start": np.nan,
+    "end": np.nan,
+    "gc": np.nan,
+    "bias": np.nan,
+    "ambiguity": np.nan,
+    "maternal_tissue": np.nan,
+    "known": "",
+}
+SAMPLE_COLUMNS: dict[str, Any] = {"sex": "", "assay": "rna", "library_size": np.nan, "tau": np.nan}
+
+_ORGANELLES = ("m", "mt", "mito", "mitochondrion", "mitochondrion_genome", "mtdna", "c", "pt", "chloroplast")
+_CHROMOSOME_KINDS = {"x": "x", "y": "y", "z": "zw", "w": "zw"} | dict.fromkeys(_ORGANELLES, "organelle")
+_MOUSE_XIST = "ensmusg00000086503"
+
+
+@dataclass(frozen=True, eq=False)
+class Experiment:
+    """One study. The count arrays are genes by samples, with NaN where nothing was measured.
+
+    Attributes:
+        genes: `gene` and `GENE_COLUMNS`. `known` is `maternal`, `paternal`, `imprinted` or empty.
+        samples: `sample`, `mother`, `father`, `strain_a`, `strain_b`, `SAMPLE_COLUMNS`, and the sheet's
+            other columns as text. `sex` is `F`, `M` or empty. All samples in one level of `split_by`
+            have the same `strain_a` and `strain_b`.
+        total: all reads of the gene.
+        a, b: the reads assigned to the sample's `strain_a` and `strain_b`.
+        notes: what the readers found and did, in sentences for the report.
+        files: every file that was read.
+    """
+
+    settings: Settings
+    genes: pd.DataFrame
+    samples: pd.DataFrame
+    total: Floats
+    a: Floats
+    b: Floats
+    notes: tuple[str, ...] = ()
+    files: tuple[Path, ...] = ()
+
+    @cached_property
+    def kind(self) -> NDArray[np.str_]:
+        """How each gene is inherited: `autosome` (also where unknown), `x`, `y`, `zw` or `organelle`."""
+        codes, names = pd.factorize(self.genes["chrom"])
+        bare = (name.lower().removeprefix("chr").split("_random")[0].strip("_") for name in names)
+        return np.array([_CHROMOSOME_KINDS.get(name, "autosome") for name in bare])[codes]
+
+    @cached_property
+    def xist(self) -> Flags:
+        """The gene that the inactive X expresses."""
+        gene, symbol = (self.genes[column].str.lower() for column in ("gene", "symbol"))
+        return ((gene == "xist") | (symbol == "xist") | gene.str.startswith(_MOUSE_XIST)).to_numpy(bool)
+
+    @cached_property
+    def mother_b(self) -> Flags:
+        return (self.samples["mother"] == self.samples["strain_b"]).to_numpy(bool)
+
+    @cached_property
+    def father_b(self) -> Flags:
+        return (self.samples["father"] == self.samples["strain_b"]).to_numpy(bool)
+
+    @property
+    def f1(self) -> Flags:
+        return self.mother_b != self.father_b
+
+    @cached_property
+    def rna(self) -> Flags:
+        return (self.samples["assay"] == "rna").to_numpy(bool)
+
+    @cached_property
+    def male(self) -> Flags:
+        return (self.samples["sex"] == "M").to_numpy(bool)
+
+    @cached_property
+    def cross(self) -> NDArray[np.str_]:
+        """Each sample's cross, mother first: `CAST x WSB`."""
+        return (self.samples["mother"] + " x " + self.samples["father"]).to_numpy(str)
+
+    @cached_property
+    def allelic(self) -> Floats:
+        """Allele-specific reads, 0 where there are none."""
+        return np.nan_to_num(self.a + self.b)
+
+    @cached_property
+    def paternal(self) -> Floats:
+        """Reads of the father's strain, 0 where there are none."""
+        return np.where(self.allelic > 0, np.where(self.father_b, self.b, self.a), 0.0)
+
+    @property
+    def strains(self) -> tuple[str, str]:
+        """Strains A and B. With several pairs of strains, ask each of `levels()`."""
+        return self.samples["strain_a"].iloc[0], self.samples["strain_b"].iloc[0]
+
+    def select(self, *, genes: Any = slice(None), samples: Any = slice(None)) -> "Experiment":
+        """The experiment on some genes or samples, chosen by mask or position."""
+        return replace(
+            self,
+            genes=self.genes.iloc[genes].reset_index(drop=True),
+            samples=self.samples.iloc[samples].reset_index(drop=True),
+            total=self.total[genes][:, samples],
+            a=self.a[genes][:, samples],
+            b=self.b[genes][:, samples],
+        )
+
+    def with_settings(self, **changes: Any) -> "Experiment":
+        """The same data under other analysis settings."""
+        return replace(self, settings=Settings(**(dict(self.settings) | changes)))
+
+    def levels(self) -> Iterator[tuple[str, "Experiment"]]:
+        """Each level of `split_by` with its samples; without it, one level with an empty name."""
+        if self.settings.split_by is None:
+            yield "", self
+            return
+        labels = self.samples[self.settings.split_by]
+        for level in labels.unique():
+            yield level, self.select(samples=(labels == level).to_numpy(bool))
+
+    def design(self) -> pd.DataFrame:
+        """The number of samples of each cross, sex and assay."""
+        split = [self.settings.split_by] if self.settings.split_by else []
+        keys = list(dict.fromkeys([*split, "cross", "sex", "assay"]))
+        return (
+            self.samples.assign(cross=self.cross).value_counts(keys, sort=False).reset_index(name="samples")
+        )
+
+    def __repr__(self) -> str:
+        measured = [
+            name for name, x in (("totals", self.total), ("alleles", self.a)) if not np.isnan(x).all()
+        ]
+        return f"Experiment: {len(self.genes):,} genes, {len(self.samples)} samples, {' and '.join(measured)}"
+
+    def _repr_html_(self) -> str:
+        return f"<p>{self!r}</p>{self.design().to_html(index=False)}"
+
+
+def with_defaults(table: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:
+    """Add those of `GENE_COLUMNS` or `SAMPLE_COLUMNS` that the table lacks."""
+    return table.assign(**{name: value for name, value in columns.items() if name not in table})

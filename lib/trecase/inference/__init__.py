@@ -1,0 +1,1 @@
+"""From an `Experiment` to estimates, tests and calls."""

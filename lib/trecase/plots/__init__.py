@@ -1,0 +1,1 @@
+"""Figures. Each function draws on the `ax` that it is given."""

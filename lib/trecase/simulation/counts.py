@@ -1,0 +1,116 @@
+"""Counts drawn from a genome and a sheet.
+
+The expected expression is built from the biology, copy by copy, and shares no code with the design
+matrices. That makes it an independent check of them.
+"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trecase.experiment import GENE_COLUMNS, SAMPLE_COLUMNS, Experiment, Floats, with_defaults
+from trecase.settings import Settings
+
+_HIDDEN = ["depth", "true_tau", "contamination"]
+
+
+def draw_totals(rng: np.random.Generator, mean: Floats, phi: Floats) -> Floats:
+    """Negative-binomial counts with variance mean + phi mean^2."""
+    return rng.poisson(rng.gamma(1 / phi, mean * phi)).astype(float)
+
+
+def draw_alleles(rng: np.random.Generator, reads: Floats, share: Floats, rho: Floats) -> Floats:
+    """Beta-binomial counts with alpha = share / rho and beta = (1 - share) / rho."""
+    share = np.clip(share, 1e-12, 1 - 1e-12)
+    return rng.binomial(reads.astype(np.int64), rng.beta(share / rho, (1 - share) / rho)).astype(float)
+
+
+def draw_counts(
+    genome: pd.DataFrame, sheet: pd.DataFrame, *, misassignment: float = 0.0, seed: int = 0, **settings: Any
+) -> Experiment:
+    """Draw a study from a `realistic_genome` and a `sample_sheet`.
+
+    `misassignment` is the share of allele-specific reads that go to the wrong strain. `settings` become
+    the experiment's; `maternal_copies` also shapes the counts.
+    """
+    rng = np.random.default_rng([seed, 3])
+    empty = np.empty((len(genome), len(sheet)))
+    experiment = Experiment(
+        Settings(**settings),
+        with_defaults(genome.filter(["gene", "chrom", "start", "end", "gc"]), GENE_COLUMNS),
+        with_defaults(sheet.drop(columns=_HIDDEN), SAMPLE_COLUMNS),
+        total=empty,
+        a=empty,
+        b=empty,
+    )
+    gene = {name: column.to_numpy()[:, None] for name, column in genome.items()}
+    maternal, paternal = _expression(experiment, gene, sheet)
+    both = maternal + paternal
+    total = draw_totals(rng, gene["mean"] * sheet["depth"].to_numpy() * both, gene["phi"])
+    reads = rng.binomial(total.astype(np.int64), gene["allelic_share"]).astype(float)
+    share = (maternal * experiment.mother_b + paternal * experiment.father_b) / np.maximum(both, 1e-300)
+    share = share * gene["bias"] / (share * gene["bias"] + (1 - share) * (1 - gene["bias"]))
+    share = share + misassignment * (1 - 2 * share)
+    b = draw_alleles(rng, reads, share, np.where(experiment.rna, gene["rho"], gene["rho_dna"]))
+    return replace(experiment, total=total, a=reads - b, b=b)
+
+
+def _copies(experiment: Experiment) -> tuple[Floats, Floats]:
+    """The dose of the maternal and the paternal copy in DNA."""
+    kind, male = experiment.kind[:, None], experiment.male
+    dose = experiment.settings.maternal_copies / (experiment.settings.maternal_copies + 1)
+    maternal_only = (kind == "organelle") | ((kind == "x") & male)
+    return (
+        np.select([maternal_only, kind == "y"], [1.0, 0.0], dose),
+        np.select([maternal_only, kind == "y"], [0.0, male * 1.0], 1 - dose),
+    )
+
+
+def _expression(
+    experiment: Experiment, gene: dict[Any, Floats], sheet: pd.DataFrame
+) -> tuple[Floats, Floats]:
+    """The expected reads from each copy, relative to the gene's mean."""
+    maternal_dna, paternal_dna = _copies(experiment)
+    mother_b, father_b, male = experiment.mother_b, experiment.father_b, experiment.male
+    xist = experiment.xist[:, None]
+    tau = np.where(xist, 1 - sheet["true_tau"].to_numpy(), sheet["true_tau"].to_numpy())
+    female_x = (experiment.kind == "x")[:, None] & ~male
+    maternal = np.where(female_x, tau + (1 - tau) * gene["escape"], maternal_dna)
+    paternal = np.where(female_x, 1 - tau + tau * gene["escape"], paternal_dna)
+    level = np.exp(
+        gene["trans"] * ((mother_b * 1.0 + father_b) / 2 - 0.5)
+        + gene["dominance"] * experiment.f1
+        + gene["sex"] * (0.5 - male)
+        + gene["direction"] * (father_b * 0.5 - mother_b * 0.5)
+    ) / np.cosh(gene["b1"] / 2)
+    level = np.where(xist & male, 0.0, level)
+    cis_maternal, cis_paternal = (np.exp(gene["b0"] * (is_b - 0.5)) for is_b in (mother_b, father_b))
+    foreign = sheet["contamination"].to_numpy()
+    maternal = cis_maternal * (
+        (1 - foreign) * maternal * level * np.exp(-gene["b1"] / 2) + foreign * gene["in_mother"]
+    )
+    paternal = cis_paternal * (1 - foreign) * paternal * level * np.exp(gene["b1"] / 2)
+    return np.where(experiment.rna, maternal, maternal_dna), np.where(experiment.rna, paternal, paternal_dna)
+
+
+def write_experiment(experiment: Experiment, folder: Path) -> dict[str, str]:
+    """Write the long count table, the sheet and the genes. Returns the settings that read them back."""
+    folder.mkdir(parents=True, exist_ok=True)
+    strain_a, strain_b = experiment.strains
+    cells = pd.MultiIndex.from_product([experiment.genes["gene"], experiment.samples["sample"]])
+    counts = {"total": experiment.total, strain_a: experiment.a, strain_b: experiment.b}
+    tables = {
+        "counts": pd.DataFrame(
+            {name: x.ravel() for name, x in counts.items()}, index=cells, dtype="Int64"
+        ).reset_index(),
+        "samples": experiment.samples.drop(columns=["strain_a", "strain_b"]),
+        "genes": experiment.genes[["gene", "chrom", "symbol", "start", "end", "gc"]],
+    }
+    paths = {name: folder / f"{name}.tsv" for name in tables}
+    for name, table in tables.items():
+        given = (table.notna() & (table != "")).any()
+        table.loc[:, given].to_csv(paths[name], sep="\t", index=False)
+    return {name: str(path) for name, path in paths.items()}
