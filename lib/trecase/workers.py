@@ -1,0 +1,54 @@
+"""Independent chunks of work, on threads or on a Dask cluster."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+from trecase.errors import InputError
+from trecase.settings import Settings
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_CONNECT_SECONDS = 5
+
+
+def chunks(size: int, step: int = 1024) -> list[slice]:
+    """Slices that cover `size` items. They do not depend on the number of workers, so results cannot."""
+    return [slice(start, min(start + step, size)) for start in range(0, size, step)]
+
+
+class Workers:
+    """Runs a function over items, where `threads` and `scheduler` say."""
+
+    def __init__(self, settings: Settings) -> None:
+        cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
+        self.threads = settings.threads or cores
+        self.scheduler = settings.scheduler
+
+    def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+        """The results, in the order of `items`. The function must be picklable and release the GIL."""
+        with self._executor() as executor:
+            return list(executor.map(function, items))
+
+    @contextmanager
+    def _executor(self) -> Iterator[Executor]:
+        if self.scheduler is None:
+            with ThreadPoolExecutor(self.threads) as pool:
+                yield pool
+            return
+        try:
+            from distributed import Client
+
+            client = Client(self.scheduler, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except ImportError as error:
+            raise InputError("`scheduler` needs Dask: install trecase with its `cluster` extra.") from error
+        except (OSError, ValueError) as error:
+            raise InputError(
+                f"No Dask scheduler answers at {self.scheduler}. Start one there, correct the address, "
+                "or remove `scheduler` to use this machine's cores."
+            ) from error
+        with client:
+            yield client.get_executor(pure=False)
