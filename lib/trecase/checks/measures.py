@@ -1,0 +1,53 @@
+"""Summaries of counts that several checks use. None of them warns on empty input."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from trecase.experiment import Experiment, Flags, Floats
+
+Rows = NDArray[np.intp]
+
+#: A gene's allelic ratio is read in a sample that has this many allele-specific reads of it.
+MIN_READS = 8
+
+
+def ratio(numerator: Floats, denominator: Floats) -> Floats:
+    """The quotient, NaN where the denominator is not positive."""
+    return numerator / np.where(denominator > 0, denominator, np.nan)
+
+
+def median(values: Floats) -> Floats:
+    """The median down the first axis, of the values that are not NaN."""
+    if not len(values):
+        return np.full(values.shape[1:], np.nan)
+    ordered, count = np.sort(values, axis=0), (~np.isnan(values)).sum(axis=0, keepdims=True)
+    return np.take_along_axis(ordered, np.concatenate([(count - 1) // 2, count // 2]), axis=0).mean(axis=0)
+
+
+def median_of_others(values: Floats, peers: Flags) -> Floats:
+    """For each sample, the median over the other `peers`: a mask, or a column of masks per sample."""
+    mask = peers.reshape(len(values), -1) & ~np.eye(len(values), dtype=bool)
+    return median(np.where(mask, values[:, None], np.nan))
+
+
+def deepest(depth: Floats, among: Flags, limit: int) -> Rows:
+    """The rows of at most `limit` genes with the most reads, which bounds a check's cost."""
+    rows = np.flatnonzero(among & (depth > 0))
+    return rows if len(rows) <= limit else np.sort(rows[np.argpartition(depth[rows], -limit)[-limit:]])
+
+
+def alleles(experiment: Experiment, among: Flags, limit: int = 5_000) -> tuple[Floats, Floats]:
+    """Strain B's reads and all allele-specific reads of the best-covered genes, 0 where there are none."""
+    rows = deepest(experiment.allelic.sum(axis=1), among, limit)
+    reads = experiment.allelic[rows]
+    return np.where(reads > 0, experiment.b[rows], 0.0), reads
+
+
+def gene_shares(b: Floats, reads: Floats) -> Floats:
+    """Strain B's share of each gene and sample, NaN where there are too few reads."""
+    return b / np.where(reads >= MIN_READS, reads, np.nan)
+
+
+def from_mother(experiment: Experiment, share: Floats) -> Floats:
+    """Strain B's share as that of the labelled mother's strain."""
+    return np.where(experiment.mother_b, share, 1 - share)

@@ -1,0 +1,47 @@
+"""Run every check on each level of a study, and tabulate the verdicts."""
+
+import numpy as np
+import pandas as pd
+
+from trecase.checks.depth import check_depth
+from trecase.checks.findings import Findings
+from trecase.checks.genotype import check_genotype
+from trecase.checks.shares import Share, expected_shares
+from trecase.experiment import Experiment
+
+
+def check_samples(experiment: Experiment) -> pd.DataFrame:
+    """One row per sample, in order: `sample`, `used`, `problem`, and the figures behind each check.
+
+    A sample that contradicts its label is not `used`, unless `keep_samples` names it. A `problem`
+    beside a used sample is a doubt that the data cannot settle, or one that `keep_samples` overrode.
+    """
+    names = experiment.samples["sample"]
+    levels = pd.concat([_check_level(level) for _, level in experiment.levels()])
+    table = levels.set_index("sample").loc[names].reset_index()
+    keep = experiment.settings.keep_samples
+    keep_all = [name.lower() for name in keep] == ["all"] and keep[0] not in set(names)
+    return table.assign(used=table["used"] | table["sample"].isin(keep) | keep_all)
+
+
+def _check_level(experiment: Experiment) -> pd.DataFrame:
+    findings = Findings(len(experiment.samples))
+    check_depth(experiment, findings)
+    kind = experiment.kind
+    parts = {
+        "autosome": kind == "autosome",
+        "x": (kind == "x") & ~experiment.xist,
+        "mito": kind == "organelle",
+    }
+    shares = {part: Share.of(experiment, genes) for part, genes in parts.items()}
+    for part, expected in expected_shares(experiment).items():
+        findings.figures |= {f"{part}_share": shares[part].typical, f"{part}_expected": expected}
+    check_genotype(experiment, shares["autosome"], findings)
+    return pd.DataFrame(
+        {
+            "sample": experiment.samples["sample"],
+            "used": findings.sound,
+            "problem": [" ".join(sentences) for sentences in findings.sentences],
+            **{name: np.asarray(figure, float) for name, figure in findings.figures.items()},
+        }
+    )
