@@ -1,1 +1,5 @@
 """Files to `Experiment`."""
+
+from trecase.readers.loading import load
+
+__all__ = ["load"]

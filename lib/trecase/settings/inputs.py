@@ -1,17 +1,61 @@
 """Settings that say where the data are and how to read them."""
 
 from pathlib import Path
+from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field
 
-from trecase.settings.fields import Names
+from trecase.settings.fields import Lowered, Names
+
+Files = Path | tuple[Path, ...]
 
 
 class InputSettings(BaseModel):
-    counts: Path | None = Field(None, description="The count table.")
-    samples: Path | None = Field(None, description="The sample sheet.")
+    counts: Files | dict[str, Files] | None = Field(
+        None,
+        description="The count table: a file, a pattern such as `'ase/{sample}.tsv'`, a list of these, "
+        "or one for each of `total`, `alleles` or a strain.",
+    )
+    samples: Path | None = Field(None, description="The sample sheet: `sample`, `mother`, `father`.")
     genes: Path | None = Field(None, description="Table with `gene` and `chrom`, or a GTF or BED.")
-    strains: Names = Field((), description="`[A, B]`. Strain effects are B over A.")
-    bias: Path | None = Field(None, description="Table with `gene` and `bias`.")
-    known_imprinted: Path | None = Field(None, description="Known imprinted genes.")
-    maternal_tissue: Path | None = Field(None, description="Table with `gene` and `expression`.")
+    strains: Names = Field(
+        (), description="`[A, B]`. Strain effects are B over A. By default the sheet's strains, sorted."
+    )
+    columns: dict[str, str] = Field(
+        {},
+        description="The count table's own column for `gene`, `sample`, `total`, `maternal`, `paternal` or "
+        "a strain, such as `{maternal: 'mat_{sample}'}`.",
+    )
+    alleles: dict[str, str] = Field(
+        {},
+        description="The strain or parent behind each allele name in the count files, such as "
+        "`{genome1: B6, genome2: CAST}`.",
+    )
+    vcf: Path | None = Field(None, description="The strains' genotypes, which orient counts made per SNP.")
+    vcf_samples: dict[str, str] = Field(
+        {},
+        description="Each strain's column in the VCF, if named otherwise; `reference` for the genome's own "
+        "strain.",
+    )
+    snp_spacing: int = Field(
+        500,
+        ge=1,
+        description="SNPs are summed only if this many transcript bases apart: a fragment's length.",
+    )
+    transcripts: Path | None = Field(
+        None, description="Table with `transcript` and `gene`, or a GTF, for salmon and kallisto."
+    )
+    strandedness: Annotated[Literal["auto", "unstranded", "forward", "reverse"], Lowered] = Field(
+        "auto", description="Which of STAR's three count columns to read."
+    )
+    bias: Path | None = Field(
+        None,
+        description="Table with `gene`, `bias` (strain B's share at balance) and optionally `ambiguity`.",
+    )
+    known_imprinted: Path | None = Field(
+        None,
+        description="Known imprinted genes: a list, or a table with `gene` and `expressed` (the parent).",
+    )
+    maternal_tissue: Path | None = Field(
+        None, description="Table with `gene` and its `expression` in the maternal tissue around the sample."
+    )

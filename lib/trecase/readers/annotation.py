@@ -1,0 +1,148 @@
+"""Exons from a GTF, GFF3 or BED file."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from trecase.errors import InputError
+from trecase.readers.files import open_text, starts_with, text_blocks
+
+_GFF = r"^[^\t]+\t[^\t]*\t[^\t]+\t\d+\t\d+\t[^\t]*\t[-+.?]\t[^\t]*\t"
+_BED = r"^[^\t ]+[\t ]+\d+[\t ]+\d+[\t ]+[^\t ]"
+_NOT_DATA = r"^(#|track |browser |\s*$)"
+_COLUMNS = ["chrom", "start", "end", "strand", "gene", "symbol", "transcript"]
+
+
+def is_annotation(path: Path) -> bool:
+    """Whether the file is a GTF, GFF3 or BED, as opposed to a table with a header."""
+    named = {".gtf", ".gff", ".gff3", ".bed"} & {suffix.lower() for suffix in path.suffixes[-2:]}
+    if named or starts_with(path, b"PK\3\4"):
+        return bool(named)
+    return bool(re.match(f"{_GFF}|{_BED}", _first_line(path)))
+
+
+def read_exons(path: Path) -> pd.DataFrame:
+    """One row per exon, with `chrom`, `start`, `end`, `strand`, `gene`, `symbol` and `transcript`.
+
+    Positions are 1-based and inclusive, whatever the file's convention. A GTF gene without exons stands
+    as one exon. In a BED the name is the gene; each BED12 row is a transcript, and in a shorter BED all
+    rows of a name are the exons of one.
+    """
+    exons = _read_gff(path) if re.match(_GFF, _first_line(path)) else _read_bed(path)
+    if exons.empty:
+        raise InputError(f"{path} has no exons or genes. Give a GTF, GFF3 or BED file that names its genes.")
+    return exons[_COLUMNS].reset_index(drop=True)
+
+
+def _first_line(path: Path) -> str:
+    with open_text(path) as stream:
+        lines = iter(lambda: stream.readline(100_000), "")
+        return next((line for line in lines if not re.match(_NOT_DATA, line)), "")
+
+
+def _records(path: Path, shape: str, expected: str) -> Iterator[pa.Array]:
+    """Blocks of data lines, all of which have the shape."""
+    above = 0
+    for block in text_blocks(path):
+        block, *sequences = block.split("\n##FASTA", 1)
+        lines = pc.split_pattern(pa.array([block.removesuffix("\n")]), "\n").flatten()
+        data = pc.invert(pc.match_substring_regex(lines, _NOT_DATA))
+        bad = pc.index(pc.and_not(data, pc.match_substring_regex(lines, shape)), True).as_py()
+        if bad >= 0:
+            raise InputError(
+                f"{path}, line {above + bad + 1}: expected {expected}. Check that the file is whole."
+            )
+        yield lines.filter(data)
+        above += len(lines)
+        if sequences:
+            return
+
+
+def _field(fields: pa.Array, position: int) -> pd.Series:
+    return pc.list_element(fields, position).to_pandas()
+
+
+def _attribute(attributes: pa.Array, name: str) -> pd.Series:
+    found = pc.extract_regex(attributes, rf'(?:^|;) *{name}[ =]"?(?P<value>[^";]*)')
+    return pc.fill_null(pc.struct_field(found, 0), "").to_pandas()
+
+
+def _span(fields: pa.Array, start: int, path: Path) -> dict[str, pd.Series]:
+    try:
+        ends = [pc.list_element(fields, i).cast(pa.int64()).to_pandas() for i in (start, start + 1)]
+    except pa.ArrowInvalid:
+        raise InputError(f"{path}: a position is too large. Check that the file is whole.") from None
+    return {"chrom": _field(fields, 0), "start": ends[0], "end": ends[1]}
+
+
+def _read_gff(path: Path) -> pd.DataFrame:
+    gff3 = "gene_id " not in _first_line(path) and "=" in _first_line(path).split("\t")[8]
+    names = {"gene": "gene_id", "symbol": "gene_name", "transcript": "transcript_id"}
+    if gff3:
+        names = {"id": "ID", "parent": "Parent", "gene": "gene_id", "symbol": "(?:gene_name|Name)"}
+    parts = []
+    for lines in _records(path, _GFF, "the nine tab-separated fields of a GTF"):
+        fields = pc.split_pattern(lines, "\t", max_splits=8)
+        wanted = "^exon$|gene$" + "|RNA$|transcript$" * gff3
+        fields = fields.filter(pc.match_substring_regex(pc.list_element(fields, 2), wanted))
+        attributes = {key: _attribute(pc.list_element(fields, 8), name) for key, name in names.items()}
+        kinds = {"strand": _field(fields, 6), "exon": _field(fields, 2) == "exon"}
+        parts.append(pd.DataFrame(_span(fields, 3, path) | kinds | attributes))
+    rows = pd.concat(parts, ignore_index=True)
+    rows = _follow_parents(rows) if gff3 else rows
+    rows = rows[rows["gene"] != ""]
+    symbols = rows[rows["symbol"] != ""].drop_duplicates("gene").set_index("gene")["symbol"]
+    rows = rows[rows["exon"] | ~rows["gene"].isin(rows["gene"][rows["exon"]].unique())]
+    return rows.assign(
+        symbol=symbols.reindex(rows["gene"], fill_value="").to_numpy(),
+        transcript=rows["transcript"].where(rows["transcript"] != "", rows["gene"]),
+    )
+
+
+def _follow_parents(rows: pd.DataFrame) -> pd.DataFrame:
+    """GFF3 names an exon's transcripts, and only those name the gene."""
+    genes = rows[~rows["exon"] & (rows["parent"] == "")]
+    genes = genes.assign(gene=genes["gene"].where(genes["gene"] != "", genes["id"]), transcript="")
+    gene_of = dict(zip(genes["id"], genes["gene"], strict=True))
+    between = rows[~rows["exon"] & (rows["parent"] != "")]
+    gene_of |= {
+        id_: gene_of.get(parent, "") for id_, parent in zip(between["id"], between["parent"], strict=True)
+    }
+    exons = rows[rows["exon"]]
+    exons = exons.assign(parent=exons["parent"].str.split(",")).explode("parent").astype({"parent": str})
+    exons = exons.assign(
+        gene=[gene_of.get(parent, "") for parent in exons["parent"]],
+        transcript=exons["parent"].str.removeprefix("transcript:"),
+        symbol="",
+    )
+    return pd.concat([genes, exons], ignore_index=True)
+
+
+def _read_bed(path: Path) -> pd.DataFrame:
+    parts = [pd.DataFrame(columns=_COLUMNS)]
+    for lines in _records(path, _BED, "a BED row: chromosome, start, end and gene"):
+        padded = pc.binary_join_element_wise(pc.utf8_trim_whitespace(lines), " ." * 8, "")
+        fields = pc.utf8_split_whitespace(padded)
+        named = {"gene": 3, "strand": 5, "sizes": 10, "offsets": 11}
+        parts.append(
+            pd.DataFrame(_span(fields, 1, path) | {key: _field(fields, i) for key, i in named.items()})
+        )
+    if len(parts) == 1:
+        return parts[0]
+    rows = pd.concat(parts[1:], ignore_index=True)
+    rows = rows.assign(start=rows["start"] + 1, symbol="", transcript=rows["gene"])
+    blocks = r"\d{1,9}(?:,\d{1,9})*,?"
+    if not (rows["sizes"].str.fullmatch(blocks) & rows["offsets"].str.fullmatch(blocks)).all() or rows.empty:
+        return rows
+    repeat = rows.groupby("gene").cumcount()
+    rows["transcript"] = rows["gene"].where(repeat == 0, rows["gene"] + "#" + (repeat + 1).astype(str))
+    lists = {name: rows[name].str.rstrip(",").str.split(",") for name in ("sizes", "offsets")}
+    if (lists["sizes"].str.len() != lists["offsets"].str.len()).any():
+        raise InputError(f"{path}: a row has unequal numbers of block sizes and starts. Check the file.")
+    rows = rows.assign(**lists).explode(["sizes", "offsets"])
+    start = rows["start"] + rows["offsets"].astype(int)
+    return rows.assign(start=start, end=start + rows["sizes"].astype(int) - 1)

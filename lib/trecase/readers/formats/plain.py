@@ -1,0 +1,222 @@
+"""Plain count tables: long, wide, one matrix per allele, or one file per sample."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import numpy as np
+import pandas as pd
+
+from trecase.errors import InputError
+from trecase.readers.names import CHROM, GENE, SAMPLE, fold, listing
+from trecase.readers.sheet import PLACEHOLDER
+from trecase.readers.source import Source
+from trecase.readers.table import Rows, Table
+
+#: Rows that HTSeq-count and STAR add, and a spreadsheet's sum.
+_HTSEQ = ("no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique")
+SUMMARY_ROWS = (
+    *(*_HTSEQ, *(f"__{name}" for name in _HTSEQ)),
+    *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),
+    *("Total", "TOTAL", "total", "Totals", "Grand Total", "Sum", "SUM"),
+)
+_FILLER = re.compile(r"(?i)[._ -](reads?|counts?)$|^(reads?|counts?)[._ -]")
+
+
+def read(sources: Iterable[Source]) -> None:
+    for source in sources:
+        gene = gene_column(source)
+        drop_summary_rows(source, gene)
+        pattern = source.study.settings.columns.get("sample")
+        if source.table.find(*SAMPLE) is not None or (pattern and _parts(source.table, pattern)):
+            rows = _read_long(source, gene, pattern)
+        else:
+            rows = _read_wide(source, gene)
+        if (chrom := source.table.find(*CHROM)) is not None:
+            first = np.unique(rows, return_index=True)[1]
+            places = pd.DataFrame({"chrom": source.table.take(first).text(chrom)}, rows[first])
+            source.study.ledger.positions.append(places)
+
+
+def gene_column(source: Source) -> int:
+    table, named = source.table, source.study.settings.columns.get("gene")
+    column = table.find(*([named] if named else []), *GENE)
+    if column is None and table.find(*SAMPLE) == 0:
+        table.need(named or "gene")
+    return column or 0
+
+
+def drop_summary_rows(source: Source, gene: int) -> None:
+    summary = source.table.columns[gene].among(SUMMARY_ROWS)
+    if summary.any():
+        names = dict.fromkeys(source.table.take(summary).text(gene))
+        source.study.note(f"Summary rows are not genes and were dropped: {listing(names)}.")
+        source.table = source.table.without(summary)
+
+
+def declared_columns(source: Source) -> dict[str, str]:
+    """The part of the setting `columns` that names counts."""
+    return {key: x for key, x in source.study.settings.columns.items() if key not in ("gene", "sample")}
+
+
+def _parts(table: Table, pattern: str) -> list[str]:
+    """A sample's name as literal text and column names by turns; empty if the table lacks the columns."""
+    parts = PLACEHOLDER.split(pattern) if PLACEHOLDER.search(pattern) else ["", pattern, ""]
+    return parts if table.has(*parts[1::2]) else []
+
+
+def row_samples(source: Source, parts: list[str]) -> Rows:
+    """Each row's sample. Rows of samples that the sheet lacks are dropped from the table."""
+    table = source.table
+    columns = [table.need(name) for name in parts[1::2]]
+    codes = table.columns[columns[0]].codes
+    for column in columns[1:]:
+        codes = pd.factorize(codes.astype(np.int64) * len(table) + table.columns[column].codes)[0]
+    for column in columns:
+        table.refuse(table.columns[column].among([""]), column, "every row needs the name of its sample")
+    samples = np.full(codes.max(initial=0) + 1, -1, np.int32)
+    for row, code in pd.Series(codes).drop_duplicates().items():
+        cells = [*(table.cell(column, row) for column in columns), ""]
+        name = "".join(text + cell for text, cell in zip(parts[::2], cells, strict=True))
+        sample = source.sample_named(name)
+        if sample is None and name.endswith((".bam", ".cram")):
+            sample = source.sample_in_path(name)[0]
+        if sample is None:
+            source.study.strays.append(name)
+        else:
+            samples[code] = sample
+    samples = samples[codes]
+    source.table = table.without(samples < 0)
+    return samples[samples >= 0]
+
+
+def by_sample(samples: Rows) -> Iterator[tuple[int, Rows]]:
+    """Each sample with its rows of the table."""
+    order = np.argsort(samples.astype(np.int16), kind="stable")
+    sizes = np.bincount(samples)
+    for sample, rows in enumerate(np.split(order, np.cumsum(sizes)[:-1])):
+        if rows.size:
+            yield sample, rows
+
+
+def _read_long(source: Source, gene: int, pattern: str | None) -> Rows:
+    table, study = source.table, source.study
+    parts = _parts(table, pattern) if pattern else []
+    parts = parts or ["", table.header[table.need(*SAMPLE)], ""]
+    samples = row_samples(source, parts)
+    rows, groups = source.gene_rows(gene, samples), list(by_sample(samples))
+    named = {table.find(name): label for label, name in declared_columns(source).items()}
+    keys = {gene, *map(table.need, parts[1::2])}
+    others = [column for column in range(len(table.header)) if column not in keys]
+    unused, has_alleles = [], False
+    for column in others:
+        title = table.header[column]
+        label = named.get(column, title)
+        if len(others) == 1 and fold(title) in ("count", "counts", "reads"):
+            label = _own_label(source)
+        slots = [_slot(source, label, sample) for sample, _ in groups]
+        has_alleles |= bool({"a", "b", ""} & set(slots))
+        if any(map(source.wants, slots)):
+            counts = source.counts(column, gene, samples)
+            for slot, (sample, own) in zip(slots, groups, strict=True):
+                source.add(slot or "", sample, rows[own], counts[own], title)
+        elif title and set(slots) == {None} and source.table.is_numeric(column):
+            unused.append(title)
+    if not has_alleles:
+        _refuse_unknown_alleles(source, unused)
+    if unused:
+        study.note(f"These columns of the counts were not used: {listing(unused)}.")
+    return rows
+
+
+def _read_wide(source: Source, gene: int) -> Rows:
+    table, rows = source.table, source.gene_rows(gene)
+    found = _declared_cells(source) or _named_cells(source, gene)
+    if not found:
+        titles = f"its columns are {listing(table.header)}" if any(table.header) else "it has no header"
+        raise InputError(
+            f"{table.name}: no column holds the counts of a sample in the sheet "
+            f"({listing(source.study.ledger.names[i] for i in source.samples)}); {titles}. Name the columns "
+            "`gene`, `sample`, `total` and the strains, or like `SAMPLE_STRAIN`; or set `columns`."
+        )
+    for column, sample, slot in found:
+        if source.wants(slot):
+            source.add(slot, sample, rows, source.counts(column, gene, sample), table.header[column])
+    return rows
+
+
+def _own_label(source: Source) -> str:
+    """What a column is whose name says only whose it is."""
+    return "total" if source.role in ("", "alleles") else source.role
+
+
+def _slot(source: Source, label: str, sample: int) -> str | None:
+    slot = source.study.slot(label, sample)
+    return source.study.slot(_FILLER.sub("", label), sample) if slot is None else slot
+
+
+def _declared_cells(source: Source) -> list[tuple[int, int, str]]:
+    """Column, sample and slot of the counts that the setting `columns` names."""
+    found, study = {}, source.study
+    for label, pattern in declared_columns(source).items():
+        for sample in source.samples if PLACEHOLDER.search(pattern) else [source.owner]:
+            if sample is None or not (name := study.ledger.sheet.fill(pattern, sample)):
+                continue
+            column, slot = source.table.find(name), study.slot(label, sample)
+            if column is None or slot is None or study.slot(source.role, sample) not in (None, slot):
+                continue
+            if column in found:
+                raise InputError(
+                    f"{source.table.name}: `columns` gives column {name} to {study.ledger.names[sample]} as "
+                    f"`{label}` and also to {study.ledger.names[found[column][1]]}. Make each name distinct."
+                )
+            found[column] = (column, sample, slot)
+    return list(found.values())
+
+
+def _named_cells(source: Source, gene: int) -> list[tuple[int, int, str]]:
+    """Column, sample and slot of the counts whose titles say what they are."""
+    table, found, unknown, strays = source.table, [], [], []
+    others = [column for column in range(len(table.header)) if column != gene]
+    for column in others:
+        title = table.header[column]
+        readings = [(sample, _slot(source, label, sample)) for sample, label in _readings(source, title)]
+        if known := [(column, sample, slot) for sample, slot in readings if slot is not None]:
+            found.append(known[0])
+        elif table.is_numeric(column):
+            (unknown if readings else strays).append(title)
+    if not found and source.owner is not None and len(unknown + strays) == 1:
+        column = next(column for column in others if table.is_numeric(column))
+        return [(column, source.owner, source.study.slot(_own_label(source), source.owner) or "")]
+    if all(slot == "total" for _, _, slot in found):
+        _refuse_unknown_alleles(source, unknown)
+    source.study.strays += unknown + strays
+    return found
+
+
+def _readings(source: Source, title: str) -> Iterator[tuple[int, str]]:
+    """The ways to read a title as a sample and a label, the likeliest first."""
+    if (sample := source.sample_named(title)) is not None:
+        yield sample, _own_label(source)
+    title = _FILLER.sub("", title)
+    for cut in re.finditer(r"[\W_]+|$", title):
+        left, right = title[: cut.start()], title[cut.end() :]
+        for name, label in ((left, right), (right, left)):
+            if name and not label.isdigit() and (sample := source.sample_named(name)) is not None:
+                yield sample, label or _own_label(source)
+            elif label.isdigit() and (sample := source.sample_named(name)) is not None:
+                if source.study.slot(label, sample):
+                    yield sample, label
+    if source.owner is not None and title:
+        yield source.owner, title
+
+
+def _refuse_unknown_alleles(source: Source, titles: list[str]) -> None:
+    """Allele counts under names that mean nothing must not pass for a study of totals."""
+    if len(titles) >= 2 and source.role in ("", "alleles") and "total" not in declared_columns(source):
+        row = source.study.parents[source.samples[0]]
+        raise InputError(
+            f"{source.table.name}: the columns {listing(titles)} name neither the sheet's strains "
+            f"({row['strain_a']}, {row['strain_b']}) nor `maternal` and `paternal`. Say what they are, as in "
+            f"`alleles: {{NAME: {row['strain_a']}, NAME: {row['strain_b']}}}`, or read only the totals with "
+            "`counts: {total: FILE}`."
+        )

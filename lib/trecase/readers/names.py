@@ -1,0 +1,44 @@
+"""Names of columns, genes and chromosomes, as different people and tools spell them."""
+
+import re
+from collections.abc import Iterable
+
+GENE_IDS = (
+    *("gene", "gene_id", "geneid", "ensembl_gene_id", "ensembl", "ensembl_id", "gene_stable_id"),
+    *("feature_id", "fusion_id", "feature", "locus"),
+)
+GENE_SYMBOLS = ("symbol", "gene_name", "gene_symbol", "external_gene_name", "mgi_symbol", "name")
+GENE = (*GENE_IDS, *GENE_SYMBOLS, "genes", "id")
+TRANSCRIPT = ("transcript", "transcript_id", "tx_id", "txname", "tx", "transcript_stable_id", "target_id")
+SAMPLE = ("sample", "sample_id", "sample_name", "sampleid", "samples")
+CHROM = ("chrom", "chr", "chromosome", "chromosome_name", "chromosome_scaffold_name", "contig", "seqnames")
+
+#: Words that mark a row as the header.
+HEADER_WORDS = frozenset((*GENE, *TRANSCRIPT, *SAMPLE, *CHROM, "mother", "father", "total", "count", "bias"))
+
+_VERSIONED = re.compile(r"^(ENS[A-Z]*\d{6,})\.\d+(?=$|_PAR_Y$)")
+_SEPARATORS = re.compile(r"[\W_]+")
+
+
+def fold(name: str) -> str:
+    """A name without its letter case and its choice of separators: `Gene ID` is `gene_id`."""
+    return _SEPARATORS.sub("_", name.lower()).strip("_")
+
+
+def gene_key(name: str) -> str:
+    """An id without its Ensembl version. Other ids keep their dots, which matter in `Y74C9A.2`."""
+    match = _VERSIONED.match(name)
+    return match[1] + name[match.end() :] if match else name
+
+
+def chromosome_key(name: str) -> str:
+    """The same text for `chr7` and `7`, and for `chrM` and `MT`."""
+    bare = name.lower().removeprefix("chr")
+    return "mt" if bare == "m" else bare
+
+
+def listing(names: Iterable[object], most: int = 6) -> str:
+    """The first few names, for a message."""
+    names = list(names)
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(f"{name!s:.60}" for name in names[:most]) + more

@@ -1,0 +1,86 @@
+"""Checks of the assembled counts, whichever tool made them."""
+
+import numpy as np
+
+from trecase.errors import InputError
+from trecase.experiment import Flags, Floats
+from trecase.readers.names import listing
+from trecase.readers.source import Study
+from trecase.settings.file import suggestion
+
+
+def reviewed_counts(study: Study) -> tuple[Floats, Floats, Floats]:
+    """Totals and the reads of strains A and B. Refuses what cannot be analysed and notes what is odd."""
+    total, a, b = study.ledger.matrices()
+    samples = study.ledger.sheet.samples
+    f1, rna = (samples["mother"] != samples["father"]).to_numpy(), (samples["assay"] == "rna").to_numpy()
+    allelic = a + b
+    has_total, has_alleles = (total > 0).any(axis=0), (allelic > 0).any(axis=0)
+    _refuse_empty_samples(study, ~has_total & ~has_alleles)
+    _refuse_per_million(study, np.nansum(total, axis=0))
+    if f1.any() and not has_alleles[f1].any() and not np.isnan(allelic[:, f1]).all():
+        study.note(
+            "Every allele count of the F1s is zero, so nothing can be said about allelic imbalance; only the "
+            "totals were analysed. Check the counting step: its SNPs and chromosome names."
+        )
+        a[:, f1] = b[:, f1] = np.nan
+    elif has_alleles[f1].any() and not has_alleles[f1].all():
+        study.note(f"These F1s have no allele-specific reads: {_names(study, f1 & ~has_alleles)}.")
+    if has_total[rna].any() and not has_total[rna].all():
+        study.note(f"These samples have no total counts: {_names(study, rna & ~has_total)}.")
+    total[:, ~has_total] = np.nan
+    _note_overlap(study, total, allelic)
+    if study.strays:
+        study.note(
+            f"In the counts but not in the sheet, so not used: {listing(dict.fromkeys(study.strays))}."
+        )
+    return total, a, b
+
+
+def _names(study: Study, samples: Flags) -> str:
+    return listing(study.ledger.names[i] for i in np.flatnonzero(samples))
+
+
+def _refuse_empty_samples(study: Study, empty: Flags) -> None:
+    if empty.any():
+        first, strays = int(empty.argmax()), list(dict.fromkeys(study.strays))
+        found = f" The counts also have {listing(strays)}." if strays else ""
+        raise InputError(
+            f"{study.ledger.sheet.table.place(first)}: there are no counts, or only zeros, for sample "
+            f"{_names(study, empty)}.{found}{suggestion(study.ledger.names[first], strays)} "
+            "Correct the name, or remove the row."
+        )
+
+
+def _refuse_per_million(study: Study, sums: Floats) -> None:
+    """Rounded TPMs are whole numbers, but real libraries do not all hold a million reads."""
+    unsized = study.ledger.sheet.samples["library_size"].isna().all()
+    if unsized and len(sums) > 2 and (abs(sums / 1e6 - 1) < 0.002).all():
+        raise InputError(
+            f"{study.ledger.origins.get(('total', 0), 'The counts')}: every sample's totals add up to one "
+            "million, as TPMs do. Supply raw read counts; if these are raw, give `library_size` in the sheet."
+        )
+
+
+def _note_overlap(study: Study, total: Floats, allelic: Floats) -> None:
+    """How well totals and allele counts fit each other."""
+    with_total, with_alleles = (~np.isnan(x).all(axis=1) for x in (total, allelic))
+    if not (with_total.any() and with_alleles.any()):
+        return
+    if (lacking := with_alleles & ~with_total).any():
+        genes = study.ledger.genes
+        if not (with_alleles & with_total).any():
+            raise InputError(
+                f"The totals ({genes[with_total.argmax()]}, ...) and the allele counts "
+                f"({genes[with_alleles.argmax()]}, ...) have no gene in common. Use the same ids in both."
+            )
+        study.note(
+            f"{1 - lacking.sum() / with_alleles.sum():.1%} of the genes with allele counts were matched to "
+            f"totals; {lacking.sum():,} were not ({listing((genes[i] for i in np.flatnonzero(lacking)), 3)})."
+        )
+    if (over := allelic > total).any():
+        study.note(
+            f"The two allele counts exceed the total in {over.sum() / np.isfinite(allelic + total).sum():.1%} "
+            f"of gene-sample cells ({over.any(axis=1).sum():,} genes), as when a read is counted at each of "
+            "its SNPs or totals cover only exons. They were analysed as given."
+        )

@@ -1,0 +1,159 @@
+"""The sample sheet, and its agreement with the settings."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from trecase.errors import InputError
+from trecase.experiment import SAMPLE_COLUMNS, with_defaults
+from trecase.readers.limits import check_limit
+from trecase.readers.names import SAMPLE, fold, listing
+from trecase.readers.table import MISSING, Table, Texts
+from trecase.settings import Settings
+from trecase.settings.file import suggestion
+
+PLACEHOLDER = re.compile(r"\{([^{}/]+)\}")
+
+_SPELLINGS = {
+    "sample": (*SAMPLE, "id", "name", ""),
+    "mother": ("mother", "dam", "maternal_strain"),
+    "father": ("father", "sire", "paternal_strain"),
+    "sex": ("sex", "gender"),
+    "assay": ("assay",),
+    "library_size": ("library_size", "lib_size", "librarysize"),
+    "tau": ("tau",),
+}
+_REQUIRED = ("sample", "mother", "father")
+_SEXES = (
+    dict.fromkeys((*MISSING, "u", "unknown", "?"), "")
+    | dict.fromkeys(("f", "female", "xx", "♀"), "F")
+    | dict.fromkeys(("m", "male", "xy", "♂"), "M")
+)
+_ASSAYS = dict.fromkeys(("", "rna", "mrna", "cdna", "rna-seq", "rnaseq"), "rna") | dict.fromkeys(
+    ("dna", "gdna", "dna-seq", "dnaseq"), "dna"
+)
+_NOT_LEVELS = ("sample", "library_size", "tau", "gene", "chrom", "model", "status", "used", "problem")
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """`samples` is as `Experiment` holds it. `settings` spells columns and samples as the sheet does."""
+
+    table: Table
+    samples: pd.DataFrame
+    settings: Settings
+
+    def fill(self, pattern: str, sample: int) -> str:
+        """Replace each `{column}` by the sample's cell, as typed."""
+
+        def cell(match: re.Match[str]) -> str:
+            column = self.table.find(*_SPELLINGS.get(fold(match[1]), [match[1]]))
+            return match[0] if column is None else self.table.cell(column, sample)
+
+        return PLACEHOLDER.sub(cell, pattern)
+
+
+def read_sheet(table: Table, settings: Settings) -> Sheet:
+    check_limit("samples", len(table), table.name)
+    found = {name: (table.need if name in _REQUIRED else table.find)(*x) for name, x in _SPELLINGS.items()}
+    at = {name: column for name, column in found.items() if column is not None}
+    for name in _REQUIRED:
+        table.refuse(table.text(at[name]) == "", at[name], f"fill in every sample's {name}")
+    repeated = pd.Index(table.text(at["sample"])).duplicated()
+    table.refuse(repeated, at["sample"], "that sample is listed twice. Give each sample one row")
+    others = {
+        title: table.need(title) for i, title in enumerate(table.header) if title and i not in at.values()
+    }
+    at |= {title: column for title, column in others.items() if title not in ("strain_a", "strain_b")}
+    settings = _spelt_as_sheet(settings, table, at)
+    samples = pd.DataFrame({name: _column(table, name, column) for name, column in at.items()})
+    samples = _with_strains(with_defaults(samples, SAMPLE_COLUMNS), settings, table.name)
+    return Sheet(table, samples, settings)
+
+
+def _column(table: Table, name: str, column: int) -> np.ndarray:
+    if name == "sex":
+        return _choice(table, column, _SEXES, "write F or M, or leave it empty")
+    if name == "assay":
+        return _choice(table, column, _ASSAYS, "write rna or dna")
+    if name == "tau":
+        return table.numbers(column, 0, 1)
+    if name == "library_size":
+        sizes = table.numbers(column, whole=True)
+        table.refuse(sizes == 0, column, "give the sample's number of reads")
+        return sizes
+    return table.text(column)
+
+
+def _choice(table: Table, column: int, meanings: dict[str, str], remedy: str) -> Texts:
+    chosen = [meanings.get(text.lower()) for text in table.text(column)]
+    table.refuse(np.array([choice is None for choice in chosen]), column, remedy)
+    return np.array(chosen, dtype=object)
+
+
+def _spelt_as_sheet(settings: Settings, table: Table, at: dict[str, int]) -> Settings:
+    """Check the settings that name columns and samples."""
+
+    def named(key: str, name: str, known: list[str], kind: str) -> str:
+        matches = [name] if name in known else [other for other in known if fold(other) == fold(name)]
+        if len(matches) != 1:
+            advice = suggestion(name, known) or f" It has {listing(known, 12)}."
+            raise InputError(f"`{key}` names `{name}`, which is not a {kind} of {table.name}.{advice}")
+        return matches[0]
+
+    def column(key: str, name: str) -> str:
+        name = named(key, name, list(at), "column")
+        missing = np.array(
+            [text.lower() in ("", "na", "nan", "n/a", "#n/a") for text in table.text(at[name])]
+        )
+        table.refuse(missing, at[name], f"every sample needs a value, because `{key}` names this column")
+        return name
+
+    names = list(table.text(at["sample"]))
+    keep_all = [name.lower() for name in settings.keep_samples] == ["all"]
+    spelt = {
+        "covariates": tuple(dict.fromkeys(column("covariates", name) for name in settings.covariates)),
+        "split_by": settings.split_by and column("split_by", settings.split_by),
+        "keep_samples": ("all",)
+        if keep_all
+        else tuple(named("keep_samples", name, names, "sample") for name in settings.keep_samples),
+    }
+    if spelt["split_by"] in _NOT_LEVELS:
+        raise InputError(
+            f"`split_by` cannot be `{spelt['split_by']}`, which has another meaning in the results. "
+            f"Rename or copy that column of {table.name}."
+        )
+    return settings.model_copy(update={key: x for key, x in spelt.items() if x != getattr(settings, key)})
+
+
+def _with_strains(samples: pd.DataFrame, settings: Settings, name: str) -> pd.DataFrame:
+    """Add each sample's `strain_a` and `strain_b`: the two strains of its level."""
+    typed = Counter([*samples["mother"], *samples["father"]])
+    # `b6` among `B6` is a slip, but two alleles may well be called `A` and `a`.
+    key = str if len(typed) <= 2 and len(set(map(str.lower, typed))) == 1 else str.lower
+    spelling = {key(strain): strain for strain, _ in reversed(typed.most_common())}
+    for parent in ("mother", "father"):
+        samples[parent] = [spelling[key(strain)] for strain in samples[parent]]
+    order = [spelling.get(key(strain), strain) for strain in settings.strains] or sorted(spelling.values())
+    if settings.strains and (len(set(order)) < max(2, len(order)) or set(spelling.values()) - set(order)):
+        raise InputError(
+            f"`strains` is [{listing(settings.strains)}], but {name} has {listing(spelling.values())}. "
+            "List each of the sheet's strains once, strain A first."
+        )
+    levels = samples[settings.split_by] if settings.split_by else pd.Series("", samples.index)
+    pairs = {}
+    for level, rows in samples.groupby(levels, sort=False):
+        present = {*rows["mother"], *rows["father"]}
+        pairs[level] = order if len(order) == 2 else [strain for strain in order if strain in present]
+        if len(pairs[level]) != 2:
+            where = f", where `{settings.split_by}` is {level}," if settings.split_by else ""
+            raise InputError(
+                f"{name}{where} has the strains {listing(pairs[level])}, and an analysis needs exactly two. "
+                "Check their spelling; to analyse several pairs, name a column in `split_by`."
+            )
+    for side, column in enumerate(("strain_a", "strain_b")):
+        samples.insert(3 + side, column, [pairs[level][side] for level in levels])
+    return samples

@@ -1,0 +1,216 @@
+"""One count file while it is read: whose counts it holds, and what its allele names mean."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from trecase.errors import InputError
+from trecase.experiment import Floats
+from trecase.readers.ledger import Ledger
+from trecase.readers.names import fold, listing
+from trecase.readers.table import Rows, Table
+from trecase.readers.tabular import Tabular, read_table
+from trecase.settings import Settings
+
+MAX_COUNT = 1e12
+_MONTHS = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sept?|Oct|Nov|Dec"
+# Worm genes such as `sep-1` are not dates; Excel writes `Sep-01`.
+_SPOILT = re.compile(
+    rf"\d\d?[-. ]+(?i:{_MONTHS})([- ]\d+)?|({_MONTHS})-\d\d|\d{{4}}-\d\d-\d\d( 00:00:00)?"
+    r"|\d\d?([/.])\d\d?\4\d{4}|\d\d?/\d\d?/\d\d|\d([.,]\d+)?[Ee]\+\d\d"
+)
+_DAY_NUMBER = re.compile(r"(3[6-9]|4\d)\d{3}")
+_MEANINGS = {
+    "total": ("total", "totals", "total_reads", "total_count", "total_counts", "allele_flagged"),
+    "unassigned": ("unassigned",),
+    "allelic": ("allelic",),
+    "maternal": ("maternal", "mat"),
+    "paternal": ("paternal", "pat"),
+}
+_MEANING_OF = {word: meaning for meaning, words in _MEANINGS.items() for word in words}
+
+
+@dataclass(eq=False)
+class Study:
+    """What the importers share. `files` and `strays` collect the files read and the samples ignored."""
+
+    ledger: Ledger
+    tables: dict[str, Tabular]
+    base: Path
+    files: list[Path] = field(default_factory=list)
+    strays: list[str] = field(default_factory=list)
+
+    @property
+    def settings(self) -> Settings:
+        return self.ledger.sheet.settings
+
+    @cached_property
+    def parents(self) -> list[dict[str, str]]:
+        return self.ledger.sheet.samples[["mother", "father", "strain_a", "strain_b"]].to_dict("records")
+
+    def read(self, source: Tabular, what: str = "table") -> Table:
+        if isinstance(source, Path):
+            self.files.append(source)
+        return read_table(source, what)
+
+    def note(self, sentence: str) -> None:
+        self.ledger.notes.append(sentence)
+
+    def declared(self, label: str, sample: int) -> str | None:
+        """What the setting `alleles` says that a name in the files stands for."""
+        for name, meaning in self.settings.alleles.items():
+            if fold(name) == fold(label):
+                return self.ledger.sheet.fill(meaning, sample)
+        return None
+
+    def slot(self, label: str, sample: int) -> str | None:
+        """The ledger's slot for a strain, a parent or `total`. It is empty if the counts are of no use."""
+        label = self.declared(label, sample) or label
+        row = self.parents[sample]
+        for same in (str, fold, _as_r_names):
+            for slot in "ab":
+                if same(row[f"strain_{slot}"]) == same(label):
+                    return slot
+        meaning = _MEANING_OF.get(fold(label))
+        if meaning not in ("maternal", "paternal"):
+            return meaning
+        if row["mother"] == row["father"]:
+            return ""
+        return "a" if row["mother" if meaning == "maternal" else "father"] == row["strain_a"] else "b"
+
+
+@dataclass(eq=False)
+class Source:
+    """`samples` are those that the file may hold; `role` is its key under `counts`, if it has one."""
+
+    study: Study
+    table: Table
+    path: Path | None
+    role: str
+    samples: list[int]
+
+    @cached_property
+    def _by_name(self) -> dict[str, int | None]:
+        names = self.study.ledger.names
+        loose: dict[str, int | None] = {}
+        for sample in self.samples:
+            key = _as_r_names(names[sample])
+            loose[key] = None if key in loose else sample
+        return loose | {names[sample]: sample for sample in self.samples}
+
+    def sample_named(self, name: str) -> int | None:
+        """The sample of this name, also if its letter case or R has changed it."""
+        return self._by_name.get(name, self._by_name.get(_as_r_names(name)))
+
+    def sample_in_path(self, path: str) -> tuple[int | None, str]:
+        """The sample that a file or its folder is named after, and the rest of the file's name."""
+        *folders, name = re.split(r"[/\\]", path)
+        cuts = [m.start() for m in re.finditer(r"[._-]|Aligned|ReadsPerGene|$", name)]
+        spans = [(start, end) for start in [0, *(cut + 1 for cut in cuts)] for end in cuts if start < end]
+        for start, end in sorted(spans, key=lambda span: span[0] - span[1]):
+            sample = self.sample_named(name[start:end])
+            # `liver_2.bam` is another sample than `liver`.
+            if sample is not None and not re.match(r"[._-]\d+([._-]|$)", name[end:]):
+                return sample, f"{name[:start]} {name[end:]}"
+        found = (self.sample_named(folder) for folder in folders[:-3:-1])
+        return next((sample for sample in found if sample is not None), None), name
+
+    @cached_property
+    def owner(self) -> int | None:
+        """The one sample that the whole file belongs to, if there is one."""
+        return self.samples[0] if len(self.samples) == 1 else self.sample_in_path(str(self.path or ""))[0]
+
+    def need_owner(self) -> int:
+        if self.owner is None:
+            raise InputError(
+                f"{self.table.name} holds one sample, and its name is none of the sheet's. "
+                "Give the files as a pattern, such as `counts: 'counts/{sample}.tsv'`."
+            )
+        return self.owner
+
+    def allele_slots(self, labels: Sequence[str], sample: int, tool: str) -> list[str]:
+        """The slots of a tool's two alleles, whose names say nothing of strains."""
+        slots = [self.study.slot(x, sample) if self.study.declared(x, sample) else None for x in labels]
+        if set(slots) not in ({"a", "b"}, {""}):
+            row = self.study.parents[sample]
+            raise InputError(
+                f"{self.table.name}: {tool} does not say which strain is {labels[0]} and which {labels[1]}. "
+                f"Say so in the settings: `alleles: {{{labels[0]}: {row['strain_a']}, {labels[1]}: "
+                f"{row['strain_b']}}}`, or the other way round."
+            )
+        return [slot or "" for slot in slots]
+
+    def gene_rows(self, column: int, groups: Rows | None = None) -> Rows:
+        """The ledger's row for each row of the table. A gene may occur once in each of `groups`."""
+        table, (codes, _) = self.table, self.table.columns[column]
+        table.refuse(table.columns[column].among([""]), column, "every row needs the name of its gene")
+        used = pd.unique(codes)
+        names = table.columns[column].texts[used].tolist()
+        known, rows = len(self.study.ledger.genes), np.zeros(codes.max(initial=0) + 1, np.int32)
+        rows[used] = self.study.ledger.rows(names, table.name)
+        if len(self.study.ledger.genes) > known and (spoilt := _spoilt(names)):
+            remedy = f"a spreadsheet has turned gene names into dates or numbers ({listing(spoilt)})"
+            table.refuse(table.columns[column].among(spoilt), column, f"{remedy}. Use the original file")
+        rows = rows[codes]
+        cells = rows if groups is None else groups.astype(np.int64) * len(self.study.ledger.genes) + rows
+        ordered = np.sort(cells)
+        if (repeated := ordered[1:][ordered[1:] == ordered[:-1]]).size:
+            first, second = np.flatnonzero(cells == repeated[0])[:2]
+            names = self.study.ledger.names
+            sample = f", sample {names[groups[first]]}," if groups is not None else ""
+            raise InputError(
+                f"{table.place(second)}: gene {table.cell(column, second)}{sample} is already on line "
+                f"{table.lines[first]}. Keep one row, or sum the two if they are lanes of one library."
+            )
+        return rows
+
+    def counts(self, column: int, gene: int, samples: int | Rows, *, estimated: bool = False) -> Floats:
+        """A column of read counts. Only `estimated` ones may have decimals."""
+        counts = self.table.parse(column, whole=not estimated)
+        bad = (counts < 0) | (counts > MAX_COUNT)
+        if not estimated:
+            bad |= np.isfinite(counts) & (counts != np.floor(counts))
+        if bad.any():
+            row = int(bad.argmax())
+            sample = self.study.ledger.names[samples if isinstance(samples, int) else samples[row]]
+            raise InputError(
+                f"{self.table.place(row)}, gene {self.table.cell(gene, row)}, sample {sample}: the count is "
+                f"{self.table.cell(column, row):.40}; supply raw read counts as plain whole numbers, not "
+                "normalised or estimated values."
+            )
+        return counts
+
+    def wants(self, slot: str | None) -> bool:
+        """Whether the file's key under `counts` lets it supply this slot."""
+        if self.role == "total":
+            return slot == "total"
+        return bool(slot) and not (self.role == "alleles" and slot in ("total", "unassigned"))
+
+    def add(self, slot: str, sample: int, rows: Rows, counts: Floats, column: str = "") -> None:
+        if self.wants(slot):
+            origin = f"{self.table.name} (column {column})" if column else self.table.name
+            self.study.ledger.add(slot, sample, rows, counts, origin)
+
+    def add_split(self, sample: int, rows: Rows, slots: Sequence[str], counts: Sequence[Floats]) -> None:
+        """Add the reads of two alleles and the unassigned ones, which together are the total."""
+        for slot, reads in zip(slots, counts, strict=False):
+            self.add(slot, sample, rows, reads)
+        self.add("total", sample, rows, np.sum(counts, axis=0))
+
+
+def _as_r_names(name: str) -> str:
+    """The same text for `129-1` and the `X129.1` that R makes of it."""
+    return re.sub(r"^x(?=\d)", "", fold(name)) or name
+
+
+def _spoilt(names: list[str]) -> list[str]:
+    numeric = [name for name in names if name.isdigit()]
+    days = list(filter(_DAY_NUMBER.fullmatch, numeric))
+    return list(filter(_SPOILT.fullmatch, names)) + (
+        days if days == numeric and 2 * len(days) < len(names) else []
+    )

@@ -1,0 +1,170 @@
+"""A table of text cells that knows the line each came from. Every reader works on one."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+from trecase.errors import InputError
+from trecase.experiment import Flags, Floats
+from trecase.readers.names import fold, listing
+
+Rows = NDArray[np.integer]
+Texts = NDArray[np.object_]
+
+MISSING = ("", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", ".", "-")
+_NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
+_GROUPED = r"^[1-9]\d{0,2}([,' \x{a0}\x{202f}’]\d{3})+(\.\d+)?$"
+_DOTTED = r"^[1-9]\d{0,2}\.\d{3}$"
+
+
+class Column(NamedTuple):
+    """Each distinct text once, and which of them is in each row. Work on text is done once per text."""
+
+    codes: Rows
+    values: pa.Array
+
+    @classmethod
+    def of(cls, chunks: Iterable[pa.DictionaryArray]) -> "Column":
+        chunks = list(chunks)
+        texts = pa.concat_arrays([chunk.dictionary.cast(pa.string()) for chunk in chunks])
+        merged = pc.utf8_trim(texts, " \t\n\xa0\u200b\ufeff").dictionary_encode()
+        recode, starts = merged.indices.to_numpy(), np.cumsum([0] + [len(c.dictionary) for c in chunks])
+        codes = [recode[start:][c.indices.to_numpy()] for start, c in zip(starts, chunks, strict=False)]
+        return cls(np.concatenate(codes), merged.dictionary)
+
+    @property
+    def texts(self) -> Texts:
+        return self.values.to_numpy(zero_copy_only=False)
+
+    def among(self, texts: Iterable[str]) -> Flags:
+        return _flags(pc.is_in(self.values, pa.array(list(texts), pa.string())))[self.codes]
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns are addressed by position. `header` is empty text for a column without a name.
+
+    Attributes:
+        name: the file, for messages.
+        lines: each row's line in the file.
+        preamble: the text above the header.
+        short: the first line that had too few cells, or 0.
+    """
+
+    name: str
+    header: list[str]
+    columns: list[Column]
+    lines: Rows
+    preamble: str = ""
+    separator: str = "\t"
+    short: int = 0
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for position, name in enumerate(self.header):
+            positions.setdefault(fold(name), []).append(position)
+        return positions
+
+    def has(self, *names: str) -> bool:
+        return all(fold(name) in self._positions for name in names)
+
+    def find(self, *names: str) -> int | None:
+        """The column with the first of these names that occurs, in any letter case."""
+        for name in names:
+            found = self._positions.get(fold(name), [])
+            found = [position for position in found if self.header[position] == name] or found
+            if len(found) > 1:
+                raise InputError(f"{self.name}: {len(found)} columns are named `{name}`. Keep one of them.")
+            if found:
+                return found[0]
+        return None
+
+    def need(self, *names: str) -> int:
+        found = self.find(*names)
+        if found is None:
+            seen = f"Its columns are {listing(self.header, 12)}" if any(self.header) else "It has no header"
+            raise InputError(f"{self.name}: no column is named `{names[0]}`. {seen}.")
+        return found
+
+    def take(self, rows: Any) -> "Table":
+        columns = [Column(column.codes[rows], column.values) for column in self.columns]
+        return replace(self, columns=columns, lines=self.lines[rows])
+
+    def without(self, unwanted: Flags) -> "Table":
+        return self.take(~unwanted) if unwanted.any() else self
+
+    def text(self, column: int) -> Texts:
+        return self.columns[column].texts[self.columns[column].codes]
+
+    def cell(self, column: int, row: int) -> str:
+        codes, values = self.columns[column]
+        return values[int(codes[row])].as_py()
+
+    def place(self, row: int) -> str:
+        return f"{self.name}, line {self.lines[row]}"
+
+    def refuse(self, bad: Flags, column: int, remedy: str) -> None:
+        """Stop at the first bad row, if there is one."""
+        if bad.any():
+            row = int(bad.argmax())
+            name, cell = self.header[column] or f"column {column + 1}", self.cell(column, row)
+            raise InputError(
+                f"{self.place(row)}: `{name}` is {f'`{cell:.60}`' if cell else 'empty'}; {remedy}."
+            )
+
+    def parse(self, column: int, *, whole: bool = False) -> Floats:
+        """Numbers, with NaN for a missing one and minus infinity for other text.
+
+        A comma is a decimal comma, except between the thousands of numbers that should be `whole`.
+        """
+        codes, values = self.columns[column]
+        if not pc.all(pc.ascii_is_decimal(values)).as_py():
+            return _parse(values, whole, self.separator)[codes]
+        return values.cast(pa.float64()).to_numpy()[codes]
+
+    def is_numeric(self, column: int) -> bool:
+        """Whether most of the filled cells are numbers."""
+        numbers = self.parse(column)
+        return bool(np.isfinite(numbers).sum() > np.isinf(numbers).sum())
+
+    def numbers(self, column: int, low: float = 0, high: float = np.inf, *, whole: bool = False) -> Floats:
+        """Numbers that must lie within bounds, with NaN for a missing one."""
+        numbers = self.parse(column, whole=whole)
+        bounds = f"from {low:g} to {high:g}" if np.isfinite(high) else f"of at least {low:g}"
+        bad = (numbers < low) | (numbers > high) | np.isinf(numbers)
+        self.refuse(bad, column, f"give a number {bounds}")
+        return numbers
+
+
+def _flags(array: pa.Array) -> Flags:
+    return array.to_numpy(zero_copy_only=False)
+
+
+def _parse(values: pa.Array, whole: bool, separator: str) -> Floats:
+    missing = _flags(pc.is_in(pc.utf8_lower(values), pa.array(MISSING)))
+    commas = pc.match_substring(values, ",")
+    grouped = pc.match_substring_regex(values, _GROUPED)
+    unclear = np.zeros(len(values), bool)
+    if whole:
+        # Beside 12, the text 1.000 is a thousand as likely as one.
+        dotted = _flags(pc.match_substring_regex(values, _DOTTED))
+        if (dotted == _flags(pc.match_substring(values, "."))).all():
+            unclear = dotted & _flags(pc.ascii_is_decimal(values)).any()
+        if separator == ";" or pc.any(pc.and_not(commas, grouped)).as_py():
+            grouped = pc.and_not(grouped, commas)
+        values = pc.if_else(grouped, pc.replace_substring_regex(values, r"[^\d.]", ""), values)
+    values = pc.replace_substring(values, ",", ".")
+    percent = _flags(pc.ends_with(values, "%")) & (not whole)
+    values = pc.if_else(percent, pc.utf8_rtrim(values, "% "), values)
+    numbers = pc.if_else(pc.match_substring_regex(values, _NUMBER), values, "-inf").cast(pa.float64())
+    return np.select([missing, unclear], [np.nan, -np.inf], numbers.to_numpy() / np.where(percent, 100, 1))

@@ -1,0 +1,159 @@
+"""The one table reader: delimited text, gzipped text, xlsx or a DataFrame to a `Table`."""
+
+import csv
+import io
+import re
+import warnings
+import zipfile
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from trecase.errors import InputError
+from trecase.readers.files import reading, starts_with, text_blocks
+from trecase.readers.layout import Layout, find_layout
+from trecase.readers.limits import check_limit
+from trecase.readers.table import Column, Table
+
+Tabular = Path | pd.DataFrame
+
+
+def read_table(source: Tabular, what: str = "table") -> Table:
+    """Read a table that has at least one row. `what` names a DataFrame in messages."""
+    if isinstance(source, pd.DataFrame | pd.Series):
+        table = _from_frame(pd.DataFrame(source), f"`{what}`")
+    else:
+        with reading(source):
+            check_limit("bytes", source.stat().st_size, source)
+        blocks = iter([_workbook_text(source)]) if starts_with(source, b"PK\3\4") else text_blocks(source)
+        try:
+            table = _from_text(blocks, str(source))
+        except (csv.Error, pa.ArrowInvalid) as error:
+            raise InputError(f"{source} is not a table ({error!s:.100}). Save it as TSV or CSV.") from None
+    table = _without_filler(table)
+    if not len(table):
+        raise InputError(f"{table.name} has a header and no rows. Check the step that wrote it.")
+    return table
+
+
+def _from_text(blocks: Iterator[str], name: str) -> Table:
+    first = next(blocks, "")
+    if not first.strip():
+        raise InputError(f"{name} is empty. Check the step that wrote it.")
+    layout = find_layout(first)
+    check_limit("columns", len(layout.header), name)
+    *preamble, first = first.split("\n", layout.skip)
+    parts, rows, short = [], 0, 0
+    for block in chain([first], blocks):
+        check_limit("rows", rows + block.count("\n"), name)
+        check_limit("cells", (rows + block.count("\n")) * len(layout.header), name)
+        if layout.separator == " ":
+            block = re.sub(r"(?m)^ +| +$|(?<= ) +", "", block)
+        try:
+            part = _parse_block(block, layout)
+        except pa.ArrowInvalid:
+            part = None
+        if part is None or len(part) != block.count("\n") or layout.separator + ' "' in block:
+            block, line = _even_rows(block, layout, name, layout.skip + rows)
+            part, short = _parse_block(block, layout), short or line
+        parts.append(part)
+        rows += len(part)
+    columns = [Column.of(column.chunks) for column in pa.concat_tables(parts).columns]
+    lines = np.arange(layout.skip + 1, layout.skip + rows + 1, dtype=np.int32)
+    return Table(name, layout.header, columns, lines, "\n".join(preamble), layout.separator, short)
+
+
+def _parse_block(block: str, layout: Layout) -> pa.Table:
+    names = [str(position) for position in range(len(layout.header))]
+    data = (block or "\n").encode()
+    return pyarrow.csv.read_csv(
+        pa.BufferReader(data),
+        pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
+        pyarrow.csv.ParseOptions(
+            delimiter=layout.separator, ignore_empty_lines=False, newlines_in_values=True
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))),
+    )
+
+
+def _even_rows(block: str, layout: Layout, name: str, above: int) -> tuple[str, int]:
+    """The slow path: give every row the header's width. Also returns the first short row's line."""
+    width, short, even = len(layout.header), 0, io.StringIO()
+    named = max((i + 1 for i, title in enumerate(layout.header) if title), default=width)
+    writer = csv.writer(even, delimiter=layout.separator, lineterminator="\n")
+    rows = csv.reader(io.StringIO(block), delimiter=layout.separator, skipinitialspace=True)
+    for line, cells in enumerate(rows, above + 1):
+        if any(cell.endswith("\n") for cell in cells[-1:]) and block.count('"') % 2:
+            raise InputError(f'{name}, line {line}: a quotation mark (") is never closed. Remove it.')
+        if not "".join(cells).strip() or (cells[0].startswith("#") and len(cells) != width):
+            cells = []
+        elif "".join(cells[width:]).strip():
+            raise InputError(
+                f"{name}, line {line}: {len(cells)} cells, where the table has {width} columns. "
+                "Remove the extra ones, or quote a value that holds the separator."
+            )
+        elif len(cells) < named:
+            short = short or line
+        writer.writerow((cells + [""] * width)[:width])
+    return even.getvalue(), short
+
+
+def _workbook_text(path: Path) -> str:
+    """The first visible worksheet that is not blank, as tab-separated text."""
+    import openpyxl
+
+    try:
+        with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
+            size = sum(member.file_size for member in zipfile.ZipFile(stream).infolist())
+            check_limit("bytes in a workbook", size, path)
+            for sheet in openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets:
+                sheet.reset_dimensions()
+                text = pd.DataFrame(sheet.values, dtype=object).to_csv(sep="\t", header=False, index=False)
+                if sheet.sheet_state == "visible" and text.strip():
+                    return text.replace("\r\n", "\n")
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl raises whatever its zip and XML parsers do
+        raise InputError(f"{path} is not an xlsx workbook ({error}). Save it as xlsx or CSV.") from None
+    return ""
+
+
+def _from_frame(frame: pd.DataFrame, name: str) -> Table:
+    check_limit("cells", frame.size, name)
+    series = [(str(title).strip(), column) for title, column in frame.items()]
+    if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
+        levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
+        series = [(str(x.name or ""), x) for x in levels if x.name not in list(frame.columns)] + series
+    columns = []
+    for _, column in series:
+        codes, values = pd.factorize(
+            column.map(str, na_action="ignore") if column.dtype == object else column
+        )
+        texts = [
+            str(value).removesuffix(".0") if isinstance(value, float) else str(value) for value in values
+        ]
+        indices = (codes + 1).astype(np.int32)
+        columns.append(Column.of([pa.DictionaryArray.from_arrays(indices, ["", *texts])]))
+    return Table(name, [title for title, _ in series], columns, np.arange(1, len(frame) + 1))
+
+
+def _without_filler(table: Table) -> Table:
+    """Drop empty rows and columns, comments, and the headers inside files that were joined end to end."""
+    blank = [column.among([""]) for column in table.columns]
+    kept = [i for i, title in enumerate(table.header) if title or not blank[i].all()]
+    if not kept:
+        raise InputError(f"{table.name} is empty. Check the step that wrote it.")
+    first, last = (table.columns[i] for i in (kept[0], kept[-1]))
+    filler = first.among(["", *(text for text in first.texts if text.startswith("#"))])
+    for i in kept[1:]:
+        filler &= blank[i]
+    if table.header[kept[0]]:
+        filler |= first.among([table.header[kept[0]]]) & last.among([table.header[kept[-1]]])
+    header, columns = [table.header[i] for i in kept], [table.columns[i] for i in kept]
+    table = Table(table.name, header, columns, table.lines, table.preamble, table.separator, table.short)
+    return table.without(filler)
