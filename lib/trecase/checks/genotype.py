@@ -5,7 +5,7 @@ import numpy as np
 from trecase.checks.findings import Findings
 from trecase.checks.measures import from_mother, median_of_others, ratio
 from trecase.checks.shares import Share
-from trecase.experiment import Experiment, Floats
+from trecase.experiment import Experiment
 
 MIN_GENES = 30
 _PURE = 0.88  # an inbred's own share; misassigned reads take up to 8% in distant species
@@ -38,7 +38,7 @@ def check_genotype(experiment: Experiment, autosomes: Share, findings: Findings)
             seen = f"Of its autosomal genes {only_a[i]:.0%} show only {a} and {only_b[i]:.0%} only {b}"
             guess = "from a third strain or a backcross"
         else:
-            seen, guess = _seen(experiment, share, i), _genotype(experiment, share[i], pure=pure[i])
+            seen, guess = seen_share(experiment, share[i]), _genotype(experiment, share[i], pure=pure[i])
         findings.set_aside(i, f"{seen}, but it is labelled {label(experiment, i)}: it is probably {guess}.")
 
 
@@ -49,9 +49,8 @@ def label(experiment: Experiment, sample: int) -> str:
     return f"inbred {experiment.samples['mother'].iloc[sample]}"
 
 
-def _seen(experiment: Experiment, share: Floats, sample: int) -> str:
-    major = int(share[sample] > 0.5)
-    return f"Its autosomal reads are {max(share[sample], 1 - share[sample]):.0%} {experiment.strains[major]}"
+def seen_share(experiment: Experiment, share: float) -> str:
+    return f"Its autosomal reads are {max(share, 1 - share):.0%} {experiment.strains[int(share > 0.5)]}"
 
 
 def _genotype(experiment: Experiment, share: float, *, pure: bool) -> str:

@@ -51,3 +51,24 @@ def gene_shares(b: Floats, reads: Floats) -> Floats:
 def from_mother(experiment: Experiment, share: Floats) -> Floats:
     """Strain B's share as that of the labelled mother's strain."""
     return np.where(experiment.mother_b, share, 1 - share)
+
+
+def abundance(experiment: Experiment) -> Floats:
+    """Totals, or allele-specific reads in a study that has no totals."""
+    return experiment.allelic if np.isnan(experiment.total).all() else experiment.total
+
+
+def rare(odd: Flags, among: Flags) -> bool:
+    """Whether the odd samples are few enough to be accidents, and not a tissue, stage or mutant."""
+    return bool(odd.sum() <= max(1, among.sum() // 4))
+
+
+def leaning(b: Floats, reads: Floats, centre: Floats | float) -> Floats:
+    """+1 where strain B has clearly 70% or more of a gene, -1 where A has, else 0.
+
+    `centre` is B's share at balance, so that reference bias and a 2:1 dose do not count.
+    """
+    for_b, for_a = b * (1 - centre), (reads - b) * centre
+    clear = (for_b - for_a) ** 2 > 2.5**2 * reads * centre * (1 - centre)
+    strong = np.abs(for_b - for_a) >= 0.4 * (for_b + for_a)
+    return np.sign(for_b - for_a) * (clear & strong & (reads >= MIN_READS))

@@ -4,8 +4,13 @@ import numpy as np
 import pandas as pd
 
 from trecase.checks.depth import check_depth
+from trecase.checks.direction import check_direction
+from trecase.checks.duplicates import find_duplicates, settle_duplicates
+from trecase.checks.expression import check_expression
 from trecase.checks.findings import Findings
-from trecase.checks.genotype import check_genotype
+from trecase.checks.genotype import MIN_GENES, check_genotype
+from trecase.checks.mixtures import check_mixtures
+from trecase.checks.sex import check_sex
 from trecase.checks.shares import Share, expected_shares
 from trecase.experiment import Experiment
 
@@ -36,7 +41,13 @@ def _check_level(experiment: Experiment) -> pd.DataFrame:
     shares = {part: Share.of(experiment, genes) for part, genes in parts.items()}
     for part, expected in expected_shares(experiment).items():
         findings.figures |= {f"{part}_share": shares[part].typical, f"{part}_expected": expected}
+    duplicates = find_duplicates(experiment, findings)
     check_genotype(experiment, shares["autosome"], findings)
+    check_expression(experiment, shares["autosome"].genes < MIN_GENES, findings)
+    males = check_sex(experiment, shares["x"], findings)
+    check_direction(experiment, shares, males, findings)
+    check_mixtures(experiment, shares["autosome"], findings)
+    settle_duplicates(experiment, duplicates, findings)
     return pd.DataFrame(
         {
             "sample": experiment.samples["sample"],

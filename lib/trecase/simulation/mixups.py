@@ -33,6 +33,16 @@ def with_counts(experiment: Experiment, sample: int, *sources: Experiment) -> Ex
     return replace(experiment, **layers)
 
 
+def unannotated(experiment: Experiment) -> Experiment:
+    """The study as it is read without a table of genes."""
+    return replace(experiment, genes=experiment.genes.assign(chrom=""))
+
+
+def totals_only(experiment: Experiment) -> Experiment:
+    """The study without its allele counts."""
+    return replace(experiment, a=experiment.a * np.nan, b=experiment.b * np.nan)
+
+
 def _pick(sheet: pd.DataFrame, seed: int, among: str) -> int:
     rows = np.flatnonzero(sheet.eval(f"assay == 'rna' and {among}", engine="python"))
     return int(np.random.default_rng([seed, 4]).choice(rows))

@@ -1,0 +1,107 @@
+"""Sex and karyotype, from chrY, Xist and the alleles of chrX.
+
+No one sign decides. A female may lack Xist (undifferentiated cells) or show one X (full skew), and
+a male may have some Xist (maternal tissue).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trecase.checks.findings import Findings
+from trecase.checks.measures import abundance, median, rare, ratio
+from trecase.checks.shares import Share
+from trecase.experiment import Experiment, Flags, Floats
+
+MIN_X_GENES = 5
+_ON, _OFF = 0.2, 0.03  # of the level in samples that express the gene
+_MIN_EXPECTED = 20  # reads, before their absence means anything
+
+
+@dataclass(frozen=True)
+class Switch:
+    """The expression of genes that some samples have and others lack.
+
+    Attributes:
+        level: per sample, relative to those that have them; NaN if no gene divides the samples so.
+        on, off: the samples that clearly have them, and that clearly lack them.
+        genes: the number of such genes.
+    """
+
+    level: Floats
+    on: Flags
+    off: Flags
+    genes: int
+
+    @classmethod
+    def of(cls, counts: Floats, size: Floats) -> "Switch":
+        """`counts` is samples by genes; `size` is each sample's library size, NaN to leave it out."""
+        rate = counts / size[:, None]
+        top = np.fmax.reduce(rate, axis=0)
+        expected = median(np.where(rate >= _ON * top, rate, np.nan)) * size[:, None]
+        absent = (expected >= _MIN_EXPECTED) & (counts <= _OFF * expected)
+        divides = absent.any(axis=0) & (counts >= _MIN_EXPECTED).any(axis=0)
+        expected = np.where(np.isnan(counts), 0.0, expected)[:, divides].sum(axis=1)
+        reads = np.nansum(counts[:, divides], axis=1)
+        level = ratio(reads, expected)
+        enough = expected >= _MIN_EXPECTED
+        return cls(level, enough & (level >= _ON), enough & (level <= _OFF), int(divides.sum()))
+
+
+def check_sex(experiment: Experiment, x: Share, findings: Findings) -> Flags:
+    """Set aside samples of the wrong sex or karyotype. Returns those that are male, whatever their label."""
+    counts, judged = abundance(experiment), findings.sound & experiment.rna
+    size = np.nansum(counts, axis=0)
+    size = np.where(judged & (size > 0), size, np.nan)
+    y_counts, xist_counts = counts[experiment.kind == "y"].T, counts[experiment.xist].T
+    y, xist = Switch.of(y_counts, size), Switch.of(xist_counts, size)
+    findings.figures |= {"y_level": y.level, "xist_level": xist.level}
+
+    share = np.where(judged & experiment.f1, x.given(MIN_X_GENES), np.nan)
+    major = np.maximum(share, 1 - share)
+    one_x, two_x = major >= 0.9, major <= 0.8
+    female, male = judged & (experiment.samples["sex"] == "F").to_numpy(bool), judged & experiment.male
+    # One chrY gene that divides the samples may be a misplaced copy of another chromosome's.
+    has_y = y.on & ((y.genes > 1) | (y.on & male).any() | one_x | xist.off)
+    if not y.genes:
+        # In a study of males alone, chrY divides nothing.
+        expressed = (y_counts >= _MIN_EXPECTED).sum(axis=1) >= 3
+        has_y = expressed & one_x & (xist_counts.size > 0) & (xist_counts.sum(axis=1) < _MIN_EXPECTED)
+    xist_only = np.isnan(y.level) & ~two_x
+    silent = female & xist.off & ~two_x
+    lone = rare(silent, female)
+
+    verdicts = [
+        (has_y & two_x & (female | male), "a mixture of a male and a female, or XXY"),
+        (female & has_y & xist.on, "a mixture of a male and a female, or XXY"),
+        (female & has_y, "male"),
+        (female & one_x & xist.off & y.off, "an XO female"),
+        (female & one_x & xist.off, "male or an XO female"),
+        (silent & xist_only & lone & (male & xist.off).any(), "male or an XO female"),
+        (male & two_x, "female"),
+        (male & y.off & (xist.on | ((female & y.off).any() & ~one_x)), "female"),
+        (male & xist_only & (xist.level > 0.5) & (female & xist.on).any(), "female"),
+    ]
+    doubts = [
+        (silent & lone, "it may be male or XO, or its cells may not have inactivated an X"),
+        (
+            female & one_x & np.isnan(xist.level) & rare(female & one_x, female) & (female & two_x).any(),
+            "with no Xist to tell, it may be male, XO or a fully skewed female",
+        ),
+    ]
+    signs = {
+        "chrY expression": has_y,
+        "no chrY expression": y.off,
+        "Xist expression": xist.on,
+        "no Xist expression": xist.off,
+        "one strain's X": one_x,
+        "both strains' X": two_x,
+    }
+    for i in np.flatnonzero(np.any([found for found, _ in verdicts + doubts], axis=0)):
+        seen = " and ".join(sign for sign, shown in signs.items() if shown[i])
+        opening = f"It is labelled {'male' if male[i] else 'female'} but shows {seen}"
+        if guess := next((guess for found, guess in verdicts if found[i]), None):
+            findings.set_aside(i, f"{opening}: it is probably {guess}.")
+        else:
+            findings.note(i, f"{opening}: {next(doubt for found, doubt in doubts if found[i])}.")
+    return (male | has_y) & one_x
