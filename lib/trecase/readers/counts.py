@@ -7,13 +7,34 @@ from pathlib import Path
 from typing import Any
 
 from trecase.errors import InputError
-from trecase.readers.formats import plain
+from trecase.readers.formats import (
+    asereadcounter,
+    bayesase,
+    diploid,
+    emase,
+    featurecounts,
+    phaser,
+    plain,
+    star,
+)
 from trecase.readers.names import fold, listing
 from trecase.readers.sheet import PLACEHOLDER
 from trecase.readers.source import Source, Study
 from trecase.readers.tabular import Tabular
 
 Importer = Callable[[Iterable[Source]], None]
+
+#: Each tool's output is known by its header. Anything else is a plain table.
+_IMPORTERS = (
+    (asereadcounter.recognises, asereadcounter.read),
+    (phaser.recognises, phaser.read),
+    (featurecounts.recognises, featurecounts.read),
+    (star.recognises, star.read),
+    (emase.recognises, emase.read),
+    (diploid.recognises, diploid.read),
+    (bayesase.is_sam_compare, bayesase.read_sam_compare),
+    (bayesase.is_wide, bayesase.read_wide),
+)
 
 
 def read_counts(study: Study, counts: Any) -> None:
@@ -26,7 +47,7 @@ def read_counts(study: Study, counts: Any) -> None:
 
 
 def _importer(source: Source) -> Importer:
-    return plain.read
+    return next((read for recognises, read in _IMPORTERS if recognises(source.table)), plain.read)
 
 
 def _sources(study: Study, counts: Any) -> Iterator[Source]:

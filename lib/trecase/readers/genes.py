@@ -1,14 +1,12 @@
 """`Experiment.genes`: the counted genes with what the side tables say of them."""
 
 from collections.abc import Iterable
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from trecase.errors import InputError
 from trecase.experiment import GENE_COLUMNS
-from trecase.readers.annotation import is_annotation, read_exons
 from trecase.readers.names import CHROM, GENE, GENE_IDS, GENE_SYMBOLS, chromosome_key, fold, gene_key, listing
 from trecase.readers.source import Study
 from trecase.readers.table import MISSING, Table, Texts
@@ -26,9 +24,7 @@ _UNPLACED = r"(?i)^chr_|_(?:alt|fix|patch)$|^$"
 
 def describe_genes(study: Study) -> pd.DataFrame:
     genes = pd.DataFrame({"gene": pd.Series(study.ledger.genes, dtype=str), **GENE_COLUMNS})
-    if study.ledger.positions:
-        places = pd.concat(study.ledger.positions)
-        _fill(genes, places[~places.index.duplicated()])
+    _fill(genes, study.ledger.places)
     if "genes" in study.tables:
         _fill(genes, _positions(study, genes))
     if (genes["chrom"] == "").all():
@@ -89,9 +85,8 @@ def _labels(table: Table, *names: str) -> Texts:
 def _positions(study: Study, genes: pd.DataFrame) -> pd.DataFrame:
     """One row per gene from any number per gene: exons, transcripts or synonyms."""
     source = study.tables["genes"]
-    if isinstance(source, Path) and is_annotation(source):
-        study.files.append(source)
-        origin, rows = str(source), read_exons(source).assign(gc=np.nan, length=1.0)
+    if study.exons is not None:
+        origin, rows = str(source), study.exons.assign(gc=np.nan, length=1.0)
         spans = {"start": "min", "end": "max", "gc": "first", "length": "first"}
         rows = rows.groupby(["gene", "symbol", "chrom"], sort=False).agg(spans).reset_index()
         names = [rows["gene"].to_numpy(object), rows["symbol"].to_numpy(object)]

@@ -86,7 +86,8 @@ def _header(rows: Rows, width: int) -> tuple[int, list[str] | None]:
 
 
 def _known_words(cells: list[str]) -> int:
-    return sum(fold(cell) in HEADER_WORDS for cell in cells)
+    known = [fold(cell) in HEADER_WORDS for cell in cells]
+    return sum(known) if known[0] or not _has_numbers(cells) else 0
 
 
 def _has_numbers(cells: list[str]) -> bool:

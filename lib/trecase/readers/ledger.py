@@ -23,7 +23,7 @@ class Ledger:
         self.sheet = sheet
         self.names: list[str] = list(sheet.samples["sample"])
         self.genes: list[str] = []
-        self.positions: list[pd.DataFrame] = []
+        self.places = pd.DataFrame(index=pd.Index([], dtype=int))
         self.notes: list[str] = []
         self.origins: dict[tuple[str, int], str] = {}
         self._rows: dict[str, int] = {}
@@ -53,6 +53,14 @@ class Ledger:
             )
         held[rows[given]] = counts[given]
         self._counts[slot, sample], self.origins[slot, sample] = held, origin
+
+    def place(self, places: pd.DataFrame) -> None:
+        """Keep what a count file says of where its genes lie. The index is their rows."""
+        places = pd.concat([self.places, places]) if len(self.places) else places
+        self.places = places[~places.index.duplicated()]
+
+    def placed(self, rows: Rows) -> bool:
+        return bool(np.isin(rows, self.places.index).all())
 
     def matrices(self) -> tuple[Floats, Floats, Floats]:
         """Totals and the reads of strains A and B, genes by samples."""

@@ -11,6 +11,7 @@ import pandas as pd
 
 from trecase.errors import InputError
 from trecase.experiment import Floats
+from trecase.readers.annotation import is_annotation, read_exons
 from trecase.readers.ledger import Ledger
 from trecase.readers.names import fold, listing
 from trecase.readers.table import Rows, Table
@@ -53,6 +54,15 @@ class Study:
     def parents(self) -> list[dict[str, str]]:
         return self.ledger.sheet.samples[["mother", "father", "strain_a", "strain_b"]].to_dict("records")
 
+    @cached_property
+    def exons(self) -> pd.DataFrame | None:
+        """The exons of `genes`, if that is a GTF or BED."""
+        path = self.tables.get("genes")
+        if not isinstance(path, Path) or not is_annotation(path):
+            return None
+        self.files.append(path)
+        return read_exons(path)
+
     def read(self, source: Tabular, what: str = "table") -> Table:
         if isinstance(source, Path):
             self.files.append(source)
@@ -60,6 +70,12 @@ class Study:
 
     def note(self, sentence: str) -> None:
         self.ledger.notes.append(sentence)
+
+    def note_estimated(self, tool: str, remedy: str) -> None:
+        self.note(
+            f"{tool} divides the reads that fit both alleles between them, so its allele counts are not "
+            f"observed reads. Only its totals were used. To test the alleles, {remedy}."
+        )
 
     def declared(self, label: str, sample: int) -> str | None:
         """What the setting `alleles` says that a name in the files stands for."""
@@ -86,13 +102,17 @@ class Study:
 
 @dataclass(eq=False)
 class Source:
-    """`samples` are those that the file may hold; `role` is its key under `counts`, if it has one."""
+    """`samples` are those that the file may hold; `role` is its key under `counts`, if it has one.
+
+    `summarised` is set once HTSeq-count's summary rows have been found and dropped.
+    """
 
     study: Study
     table: Table
     path: Path | None
     role: str
     samples: list[int]
+    summarised: bool = False
 
     @cached_property
     def _by_name(self) -> dict[str, int | None]:
@@ -125,6 +145,22 @@ class Source:
         """The one sample that the whole file belongs to, if there is one."""
         return self.samples[0] if len(self.samples) == 1 else self.sample_in_path(str(self.path or ""))[0]
 
+    @cached_property
+    def label(self) -> str:
+        """What the counts are where a column's title does not say: a strain, a parent or `total`."""
+        if self.role not in ("", "alleles"):
+            return self.role
+        sample, rest = self.sample_in_path(str(self.path or ""))
+        return "total" if sample is None or self.role else self.label_in(rest, sample) or "total"
+
+    def label_in(self, name: str, sample: int) -> str:
+        """The strain, parent or class of SNPsplit that a file's name mentions, or empty text."""
+        words = fold(name).split("_")
+        if {"genome1", "genome2"} & set(words):
+            self.allele_slots(("genome1", "genome2"), sample, "SNPsplit")
+        phrases = ("_".join(words[i : i + size]) for size in (3, 2, 1) for i in range(len(words)))
+        return next((phrase for phrase in phrases if self.study.slot(phrase, sample) is not None), "")
+
     def need_owner(self) -> int:
         if self.owner is None:
             raise InputError(
@@ -134,8 +170,9 @@ class Source:
         return self.owner
 
     def allele_slots(self, labels: Sequence[str], sample: int, tool: str) -> list[str]:
-        """The slots of a tool's two alleles, whose names say nothing of strains."""
-        slots = [self.study.slot(x, sample) if self.study.declared(x, sample) else None for x in labels]
+        """The slots of a tool's two alleles. A name such as `A` or `g1` says nothing until it is declared."""
+        said = [self.study.declared(label, sample) or len(label) > 1 for label in labels]
+        slots = [self.study.slot(x, sample) if known else None for x, known in zip(labels, said, strict=True)]
         if set(slots) not in ({"a", "b"}, {""}):
             row = self.study.parents[sample]
             raise InputError(

@@ -19,6 +19,8 @@ SUMMARY_ROWS = (
     *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),
     *("Total", "TOTAL", "total", "Totals", "Grand Total", "Sum", "SUM"),
 )
+_ALIGNMENTS = (".bam", ".sam", ".cram")
+_DESCRIPTIONS = (*CHROM, "start", "end", "stop", "strand", "length", "gc")
 _FILLER = re.compile(r"(?i)[._ -](reads?|counts?)$|^(reads?|counts?)[._ -]")
 
 
@@ -33,8 +35,9 @@ def read(sources: Iterable[Source]) -> None:
             rows = _read_wide(source, gene)
         if (chrom := source.table.find(*CHROM)) is not None:
             first = np.unique(rows, return_index=True)[1]
-            places = pd.DataFrame({"chrom": source.table.take(first).text(chrom)}, rows[first])
-            source.study.ledger.positions.append(places)
+            source.study.ledger.place(
+                pd.DataFrame({"chrom": source.table.take(first).text(chrom)}, rows[first])
+            )
 
 
 def gene_column(source: Source) -> int:
@@ -50,7 +53,7 @@ def drop_summary_rows(source: Source, gene: int) -> None:
     if summary.any():
         names = dict.fromkeys(source.table.take(summary).text(gene))
         source.study.note(f"Summary rows are not genes and were dropped: {listing(names)}.")
-        source.table = source.table.without(summary)
+        source.table, source.summarised = source.table.without(summary), "__no_feature" in names
 
 
 def declared_columns(source: Source) -> dict[str, str]:
@@ -64,7 +67,7 @@ def _parts(table: Table, pattern: str) -> list[str]:
     return parts if table.has(*parts[1::2]) else []
 
 
-def row_samples(source: Source, parts: list[str]) -> Rows:
+def row_samples(source: Source, parts: list[str], *, paths: bool = False) -> Rows:
     """Each row's sample. Rows of samples that the sheet lacks are dropped from the table."""
     table = source.table
     columns = [table.need(name) for name in parts[1::2]]
@@ -78,7 +81,7 @@ def row_samples(source: Source, parts: list[str]) -> Rows:
         cells = [*(table.cell(column, row) for column in columns), ""]
         name = "".join(text + cell for text, cell in zip(parts[::2], cells, strict=True))
         sample = source.sample_named(name)
-        if sample is None and name.endswith((".bam", ".cram")):
+        if sample is None and (paths or name.endswith(_ALIGNMENTS)):
             sample = source.sample_in_path(name)[0]
         if sample is None:
             source.study.strays.append(name)
@@ -87,6 +90,16 @@ def row_samples(source: Source, parts: list[str]) -> Rows:
     samples = samples[codes]
     source.table = table.without(samples < 0)
     return samples[samples >= 0]
+
+
+def stacked_samples(source: Source, column: int | None) -> Rows:
+    """Each row's sample, in the output of a tool that may put several samples into one file."""
+    table = source.table
+    if column is not None:
+        names = pd.unique(table.text(column))
+        if source.owner is None or len(names) > 1 or source.sample_named(names[0]) is not None:
+            return row_samples(source, ["", table.header[column], ""], paths=True)
+    return np.full(len(table), source.need_owner())
 
 
 def by_sample(samples: Rows) -> Iterator[tuple[int, Rows]]:
@@ -112,14 +125,19 @@ def _read_long(source: Source, gene: int, pattern: str | None) -> Rows:
         title = table.header[column]
         label = named.get(column, title)
         if len(others) == 1 and fold(title) in ("count", "counts", "reads"):
-            label = _own_label(source)
+            label = source.label
         slots = [_slot(source, label, sample) for sample, _ in groups]
         has_alleles |= bool({"a", "b", ""} & set(slots))
         if any(map(source.wants, slots)):
             counts = source.counts(column, gene, samples)
             for slot, (sample, own) in zip(slots, groups, strict=True):
                 source.add(slot or "", sample, rows[own], counts[own], title)
-        elif title and set(slots) == {None} and source.table.is_numeric(column):
+        elif (
+            title
+            and set(slots) == {None}
+            and fold(title) not in _DESCRIPTIONS
+            and source.table.is_numeric(column)
+        ):
             unused.append(title)
     if not has_alleles:
         _refuse_unknown_alleles(source, unused)
@@ -129,24 +147,28 @@ def _read_long(source: Source, gene: int, pattern: str | None) -> Rows:
 
 
 def _read_wide(source: Source, gene: int) -> Rows:
-    table, rows = source.table, source.gene_rows(gene)
-    found = _declared_cells(source) or _named_cells(source, gene)
+    rows = source.gene_rows(gene)
+    # HTSeq-count's own fractions come from `--nonunique fraction`; others are a sign of normalisation.
+    for column, sample, slot in wide_cells(source, gene):
+        estimated = source.summarised and slot in ("total", "unassigned")
+        counts = source.counts(column, gene, sample, estimated=estimated)
+        source.add(slot, sample, rows, counts.round(), source.table.header[column])
+    return rows
+
+
+def wide_cells(source: Source, gene: int, *, paths: bool = False) -> list[tuple[int, int, str]]:
+    """Column, sample and slot of the counts in a table with a row per gene. Titles may be `paths`."""
+    table = source.table
+    found = _declared_cells(source) or _named_cells(source, gene, paths)
     if not found:
         titles = f"its columns are {listing(table.header)}" if any(table.header) else "it has no header"
         raise InputError(
             f"{table.name}: no column holds the counts of a sample in the sheet "
             f"({listing(source.study.ledger.names[i] for i in source.samples)}); {titles}. Name the columns "
-            "`gene`, `sample`, `total` and the strains, or like `SAMPLE_STRAIN`; or set `columns`."
+            "`gene`, `sample`, `total` and the strains, or like `SAMPLE_STRAIN`; or set `columns`; or give a "
+            "file per sample, as in `counts: 'counts/{sample}.tsv'`."
         )
-    for column, sample, slot in found:
-        if source.wants(slot):
-            source.add(slot, sample, rows, source.counts(column, gene, sample), table.header[column])
-    return rows
-
-
-def _own_label(source: Source) -> str:
-    """What a column is whose name says only whose it is."""
-    return "total" if source.role in ("", "alleles") else source.role
+    return [cell for cell in found if source.wants(cell[2])]
 
 
 def _slot(source: Source, label: str, sample: int) -> str | None:
@@ -173,39 +195,44 @@ def _declared_cells(source: Source) -> list[tuple[int, int, str]]:
     return list(found.values())
 
 
-def _named_cells(source: Source, gene: int) -> list[tuple[int, int, str]]:
+def _named_cells(source: Source, gene: int, paths: bool) -> list[tuple[int, int, str]]:
     """Column, sample and slot of the counts whose titles say what they are."""
     table, found, unknown, strays = source.table, [], [], []
-    others = [column for column in range(len(table.header)) if column != gene]
+    others = [i for i, title in enumerate(table.header) if i != gene and fold(title) not in _DESCRIPTIONS]
     for column in others:
         title = table.header[column]
-        readings = [(sample, _slot(source, label, sample)) for sample, label in _readings(source, title)]
+        readings = [
+            (sample, _slot(source, label, sample)) for sample, label in _readings(source, title, paths)
+        ]
         if known := [(column, sample, slot) for sample, slot in readings if slot is not None]:
             found.append(known[0])
         elif table.is_numeric(column):
             (unknown if readings else strays).append(title)
     if not found and source.owner is not None and len(unknown + strays) == 1:
         column = next(column for column in others if table.is_numeric(column))
-        return [(column, source.owner, source.study.slot(_own_label(source), source.owner) or "")]
+        return [(column, source.owner, source.study.slot(source.label, source.owner) or "")]
     if all(slot == "total" for _, _, slot in found):
         _refuse_unknown_alleles(source, unknown)
     source.study.strays += unknown + strays
     return found
 
 
-def _readings(source: Source, title: str) -> Iterator[tuple[int, str]]:
+def _readings(source: Source, title: str, path: bool) -> Iterator[tuple[int, str]]:
     """The ways to read a title as a sample and a label, the likeliest first."""
     if (sample := source.sample_named(title)) is not None:
-        yield sample, _own_label(source)
+        yield sample, source.label
+    if path or title.endswith(_ALIGNMENTS):
+        sample, rest = source.sample_in_path(title)
+        if sample is not None:
+            yield sample, source.label_in(rest, sample) or source.label
     title = _FILLER.sub("", title)
     for cut in re.finditer(r"[\W_]+|$", title):
         left, right = title[: cut.start()], title[cut.end() :]
         for name, label in ((left, right), (right, left)):
-            if name and not label.isdigit() and (sample := source.sample_named(name)) is not None:
-                yield sample, label or _own_label(source)
-            elif label.isdigit() and (sample := source.sample_named(name)) is not None:
-                if source.study.slot(label, sample):
-                    yield sample, label
+            sample = source.sample_named(name)
+            # `liver_2` is another sample than `liver`, unless 2 is a strain.
+            if sample is not None and (not label.isdigit() or source.study.slot(label, sample)):
+                yield sample, label or source.label
     if source.owner is not None and title:
         yield source.owner, title
 

@@ -1,0 +1,163 @@
+"""GATK ASEReadCounter: reads per SNP, oriented by the strains' genotypes and gathered into genes."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from trecase.errors import InputError
+from trecase.experiment import Floats
+from trecase.readers.formats.plain import by_sample, stacked_samples
+from trecase.readers.genotypes import read_genotypes
+from trecase.readers.names import SAMPLE, listing
+from trecase.readers.snps import Genome, discordant, in_exons, spaced
+from trecase.readers.source import Source, Study
+from trecase.readers.table import Rows, Table
+
+_BASES = pd.Index(list("ACGT"))
+
+
+@dataclass(frozen=True)
+class _Counted:
+    """One sample's rows. `bases` and `reads` have the reference allele first; -1 is no single base."""
+
+    sample: int
+    origin: str
+    sites: Rows
+    bases: Rows
+    reads: Floats
+
+
+def recognises(table: Table) -> bool:
+    return table.has("position", "refCount", "altCount")
+
+
+def read(sources: Iterable[Source]) -> None:
+    genome = Genome()
+    pairs: dict[tuple[str, str], list[_Counted]] = {}
+    for source in sources:
+        study = source.study
+        if study.settings.vcf is None or study.exons is None:
+            raise InputError(
+                f"{source.table.name} counts reads per SNP, as reference and alternative. Set `vcf` to the two "
+                "strains' genotypes and `genes` to a GTF or BED."
+            )
+        for counted in _counted(source, genome):
+            row = study.parents[counted.sample]
+            pairs.setdefault((row["strain_a"], row["strain_b"]), []).append(counted)
+    for strains, samples in pairs.items():
+        _gather(study, genome, strains, samples)
+
+
+def _counted(source: Source, genome: Genome) -> Iterator[_Counted]:
+    samples = stacked_samples(source, source.table.find(*SAMPLE, "ID"))
+    table = source.table
+    position, ref, alt = map(table.need, ("position", "refAllele", "altAllele"))
+    places = table.numbers(position, 1, whole=True)
+    table.refuse(np.isnan(places), position, "every row needs a position")
+    sites = genome.sites(pd.Series(table.text(table.need("contig"))), places)
+    if 2 * (masked := table.columns[ref].among(["N"])).sum() > len(table):
+        table.refuse(
+            masked, ref, "an N-masked genome hides the reference reads. Count with the unmasked FASTA"
+        )
+    bases = [
+        _BASES.get_indexer([x.upper() for x in table.columns[c].texts])[table.columns[c].codes]
+        for c in (ref, alt)
+    ]
+    reads = [source.counts(table.need(name), position, samples) for name in ("refCount", "altCount")]
+    for sample, rows in by_sample(samples):
+        counts = np.column_stack(reads)[rows]
+        counts[np.isnan(counts).any(axis=1)] = 0
+        yield _Counted(sample, table.name, sites[rows], np.column_stack(bases)[rows].astype(np.int8), counts)
+
+
+def _gather(study: Study, genome: Genome, strains: tuple[str, str], samples: list[_Counted]) -> None:
+    exons = study.exons
+    assert exons is not None
+    sites = np.empty(0, np.int64)
+    for counted in samples:
+        sites = np.union1d(sites, counted.sites)
+    bases, problem = _orientation(study, genome, strains, sites)
+    pooled, depth = np.zeros((len(sites), 2)), np.zeros(len(sites))
+    for counted in samples:
+        snp, reads = _oriented(counted, sites, bases, problem)
+        depth[snp] += reads.sum(axis=1)
+        if study.parents[counted.sample]["mother"] != study.parents[counted.sample]["father"]:
+            pooled[snp] += reads
+    if (problem == "with other bases than the VCF's").sum() > (problem == "").sum():
+        raise InputError(
+            f"{samples[0].origin}: most SNPs have other bases in {study.settings.vcf}. Use the same genome "
+            "build, and the same two strains, for both."
+        )
+    hits = in_exons(sites, exons, genome)
+    genes = hits.groupby("snp")["gene"].agg(["min", "max"]).reindex(range(len(sites)), fill_value=-1)
+    gene = genes["min"].to_numpy()
+    problem[(problem == "") & (gene < 0)] = "outside the exons of `genes`"
+    problem[(problem == "") & (gene != genes["max"].to_numpy())] = "in two genes"
+    usable = np.flatnonzero(problem == "")
+    problem[usable[discordant(gene[usable], *pooled[usable].T)]] = "discordant with their gene's other SNPs"
+    chosen = np.zeros(len(sites), bool)
+    chosen[spaced(hits[problem[hits["snp"]] == ""], sites, depth, study.settings.snp_spacing)] = True
+    problem[(problem == "") & ~chosen] = f"within {study.settings.snp_spacing} bases of a deeper SNP"
+    _account(study, strains, problem, (gene >= 0).mean(), samples[0].origin)
+    codes, gene[chosen] = np.unique(gene[chosen], return_inverse=True)
+    rows = study.ledger.rows(exons["gene"].unique()[codes].tolist(), str(study.settings.genes))
+    for counted in samples:
+        snp, reads = _oriented(counted, sites, bases, problem)
+        seen = np.bincount(gene[snp], minlength=len(rows)) > 0
+        for slot, counts in zip("ab", reads.T, strict=True):
+            sums = np.bincount(gene[snp], counts, len(rows))
+            study.ledger.add(slot, counted.sample, rows[seen], sums[seen], counted.origin)
+
+
+def _orientation(
+    study: Study, genome: Genome, strains: tuple[str, str], sites: Rows
+) -> tuple[Rows, np.ndarray]:
+    """At each site the bases of strains A and B, and why it cannot be used, if so."""
+    vcf, index = study.settings.vcf, pd.Index(sites)
+    assert vcf is not None
+    study.files.append(vcf)
+    calls = read_genotypes(
+        vcf,
+        strains,
+        columns=study.settings.vcf_samples,
+        where=lambda chrom, pos: index.get_indexer(genome.sites(chrom, pos)) >= 0,
+    )
+    at = index.get_indexer(genome.sites(calls["chrom"], calls["pos"]))
+    bases, problem = np.full((len(sites), 2), -1), np.full(len(sites), "not in the VCF", dtype=object)
+    bases[at] = np.column_stack([_BASES.get_indexer(calls[side]) for side in "ab"])
+    problem[at] = np.select(
+        [calls["problem"] != "", calls["a"] == calls["b"], (bases[at] < 0).any(axis=1)],
+        [calls["problem"].to_numpy(object), "the same in both strains", "indels"],
+        "",
+    )
+    return bases, problem
+
+
+def _oriented(counted: _Counted, sites: Rows, bases: Rows, problem: np.ndarray) -> tuple[Rows, Floats]:
+    """The usable sites of a sample with the reads of A and B. Marks in `problem` those it finds unusable."""
+    snp = np.searchsorted(sites, counted.sites)
+    problem[snp[pd.Index(snp).duplicated()]] = "repeated position"
+    same, swapped = ((counted.bases == bases[snp][:, order]).all(axis=1) for order in ([0, 1], [1, 0]))
+    usable = problem[snp] == ""
+    problem[snp[usable & ~same & ~swapped]] = "with other bases than the VCF's"
+    usable &= same | swapped
+    return snp[usable], np.where(same[:, None], counted.reads, counted.reads[:, ::-1])[usable]
+
+
+def _account(study: Study, strains: tuple[str, str], problem: np.ndarray, exonic: float, origin: str) -> None:
+    reasons = Counter(problem)
+    used = reasons.pop("", 0)
+    dropped = listing((f"{size:,} {reason}" for reason, size in reasons.most_common()), len(reasons))
+    if not used:
+        raise InputError(
+            f"{origin}: no SNP can be used ({dropped}). Check that the counts, `vcf` and `genes` share one "
+            "genome build and one set of chromosome names."
+        )
+    study.note(
+        f"Of {len(problem):,} counted SNPs, {1 - reasons['not in the VCF'] / len(problem):.1%} matched the VCF "
+        f"and {exonic:.1%} matched an exon; {used:,} were used to tell {strains[0]} from {strains[1]}."
+        + (f" Dropped: {dropped}." if dropped else "")
+    )

@@ -1,0 +1,53 @@
+"""featureCounts: a column per BAM file, which may be one of SNPsplit's."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from trecase.readers.formats.plain import wide_cells
+from trecase.readers.source import Source
+from trecase.readers.table import Table
+
+
+def recognises(table: Table) -> bool:
+    return table.has("Geneid", "Chr", "Start", "End", "Length")
+
+
+def read(sources: Iterable[Source]) -> None:
+    for source in sources:
+        table, gene = source.table, source.table.need("Geneid")
+        rows, mates = source.gene_rows(gene), _counts_mates(table.preamble)
+        if mates:
+            source.study.note(
+                "featureCounts ran with -p but without --countReadPairs, so it counted both mates of a pair. "
+                "The counts were halved."
+            )
+        for column, sample, slot in wide_cells(source, gene, paths=True):
+            estimated = "--fraction" in table.preamble and slot in ("total", "unassigned")
+            counts = source.counts(column, gene, sample, estimated=estimated)
+            source.add(slot, sample, rows, np.round(counts / (2 if mates else 1)), table.header[column])
+        if not source.study.ledger.placed(rows):
+            source.study.ledger.place(_places(table).set_axis(rows))
+
+
+def _counts_mates(command: str) -> bool:
+    version = re.search(r"featureCounts v(\d{1,3})\.(\d{1,3})\.(\d{1,3})", command)
+    recent = version is not None and tuple(map(int, version.groups())) >= (2, 0, 2)
+    return recent and '"-p"' in command and "--countReadPairs" not in command
+
+
+def _places(table: Table) -> pd.DataFrame:
+    """Each cell lists the gene's exons, with `;` between them."""
+    chrom, start, end = (pd.Series(table.text(table.need(x)), dtype=str) for x in ("Chr", "Start", "End"))
+    start, end = (
+        pd.to_numeric(x.str.split(";").explode(), errors="coerce").astype(float) for x in (start, end)
+    )
+    return pd.DataFrame(
+        {
+            "chrom": chrom.str.replace(r";.*", "", regex=True),
+            "start": start.groupby(level=0).min(),
+            "end": end.groupby(level=0).max(),
+        }
+    )
