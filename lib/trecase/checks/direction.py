@@ -58,7 +58,7 @@ def check_direction(
     grouped = imprints.vote * (-1 if (named * imprints.vote).sum() < 0 and not tangled else 1)
     vote = np.where(named != 0, named, grouped)
 
-    mixed = _mixed(experiment, organelles, imprints, judged & (vote >= 0) | judged & (named == mito))
+    mixed = _mixed(experiment, organelles, imprints, centre, judged)
     for i, seen in mixed.items():
         findings.set_aside(i, f"{seen}: it is probably a mixture of the two cross directions.")
     disputed = (mito < 0) & (male_x + dose == 0) & (grouped > 0)
@@ -125,16 +125,18 @@ def _inbreds(experiment: Experiment, autosomes: Floats) -> float:
     return -1.0 * (both_strains and (from_mother(experiment, autosomes)[inbred] < 0.3).all())
 
 
-def _mixed(experiment: Experiment, organelles: Floats, imprints: Imprints, judged: Flags) -> dict[int, str]:
+def _mixed(
+    experiment: Experiment, organelles: Floats, imprints: Imprints, centre: Floats, judged: Flags
+) -> dict[int, str]:
     """The samples that lie between the two directions, each with what shows it."""
     pure = np.maximum(organelles, 1 - organelles)
-    # Nuclear copies blur one strain's organelles more than the other's, so compare with both.
-    usual = np.fmin(
-        median_of_others(pure, judged),
-        median_of_others(pure, judged[:, None] & (experiment.mother_b[:, None] == experiment.mother_b)),
-    )
-    blended = judged & (pure < 0.8) & (usual > 0.9)
-    faded = judged & (np.abs(imprints.strength) < 0.45) & ~(pure > 0.9)
+    same = experiment.mother_b[:, None] == experiment.mother_b
+    # Nuclear copies blur one strain's organelles more than the other's, so both directions must be pure.
+    own, other = (median_of_others(pure, judged[:, None] & group) for group in (same, ~same))
+    blended = judged & (pure < 0.8) & (own > 0.9) & ~(other <= 0.9)
+    # A share unlike the other samples' points to a mixture with an inbred, which has its own check.
+    like_f1 = np.abs(centre - 0.5) < median_of_others(np.abs(centre - 0.5), judged) + 0.1
+    faded = judged & like_f1 & (np.abs(imprints.strength) < 0.45) & ~(pure > 0.9)
     seen = {}
     if rare(faded, judged):
         seen |= {
@@ -153,13 +155,14 @@ def _reversed(
     evidence = " and ".join(against)
     if everyone:
         return (
-            f"Every F1's label is contradicted by {evidence}: the sheet's mother and father columns, or the "
-            "two strains' counts, are probably exchanged, and maternal genes would be called paternal."
+            f"Every F1 label that can be checked is contradicted by {evidence}: the sheet's mother and father "
+            "columns, or the two strains' counts, are probably exchanged, and maternal genes would be called "
+            "paternal."
         )
     if unsure:
         return (
-            "At the imprinted genes the F1 samples form two groups that do not follow their labels, and nothing "
-            f"shows which group has which mother: it may be {mother} x {father} or {father} x {mother}."
+            "At the imprinted genes the F1 samples form two groups that do not follow their labels, and "
+            f"nothing shows which has which mother: it may be {mother} x {father} or {father} x {mother}."
         )
     return (
         f"Its mother is labelled {mother} but is {father} according to {evidence}: "

@@ -22,16 +22,19 @@ def check_genotype(experiment: Experiment, autosomes: Share, findings: Findings)
     own = from_mother(experiment, share)
     only_own, only_other = np.where(experiment.mother_b, [only_b, only_a], [only_a, only_b])
     f1 = experiment.f1
-    # A panel of imprinted genes can have an extreme median, but has genes of the other strain too.
-    pure = (np.maximum(own, 1 - own) >= _PURE) & (np.minimum(only_a, only_b) < 0.05)
+    # A panel of imprinted genes can have an extreme median, but has many genes of the other strain too.
+    pure = (np.maximum(own, 1 - own) >= _PURE) & (
+        np.maximum(only_a, only_b) >= 2 * np.minimum(only_a, only_b)
+    )
     wrong = findings.sound & np.where(f1, pure, own < 0.7)
+    # A third strain has A's allele in some genes and B's in the rest.
     lopsided = np.where(f1, only_b - only_a, only_other)
     usual = median_of_others(lopsided, (f1[:, None] == f1) & (findings.sound & ~wrong)[:, None])
-    foreign = ~pure & ~np.isnan(share) & (np.abs(lopsided) > _MOSAIC)
-    foreign &= np.where(f1, np.abs(lopsided - usual) > _MOSAIC, only_own > _MOSAIC)
-    # Much maternal tissue also silences the father's allele of some genes, but then few stay balanced.
+    foreign = ~np.isnan(share) & (np.abs(lopsided) > _MOSAIC) & ~(np.abs(lopsided - usual) < _MOSAIC)
+    # A mixture also leaves some genes with one allele, but then the others are not balanced either.
     balanced = ratio((np.abs(autosomes.by_gene - 0.5) < 0.15).sum(axis=0), autosomes.genes)
-    foreign &= ~f1 | (balanced > 1 - balanced - only_a - only_b)
+    mosaic_f1 = balanced > np.maximum(0.15, (1 - only_a - only_b) / 2)
+    foreign &= np.where(f1, ~np.isnan(usual) & mosaic_f1, only_own > _MOSAIC)
     a, b = experiment.strains
     for i in np.flatnonzero(findings.sound & (wrong | foreign)):
         if foreign[i]:

@@ -56,7 +56,9 @@ def find_imprints(experiment: Experiment, centre: Floats, judged: Flags) -> Impr
     needed = np.maximum(_MIN_VOTES, _MAJORITY * chance)
     if not both_directions:
         # Genes with a strong strain effect side with any label, so only the opposing ones count.
-        against = (oppose.min(axis=0) >= needed) & (_peers(experiment, judged) >= 2)
+        against = (oppose.min(axis=0) >= np.maximum(needed, oppose.max(axis=0) / 6)) & (
+            _peers(experiment, judged) >= 2
+        )
         against &= oppose.sum(axis=0) > 10 * np.median(oppose.sum(axis=0)[judged]) if judged.any() else False
         return Imprints(
             agree.sum(axis=0) * np.nan, oppose.sum(axis=0), -1.0 * against, centre * np.nan, False
@@ -108,7 +110,7 @@ def _wins(votes: Floats, counter: Floats, needed: Floats, *, x_known: bool) -> F
         return enough & (votes.sum(axis=0) >= _MAJORITY * counter.sum(axis=0))
     # An unannotated chrX passes for hundreds of genes of one parent, and skew can turn them all.
     clear = (votes >= _MAJORITY * counter).any(axis=0)
-    return enough & clear & (votes >= np.maximum(2, counter / _MAJORITY)).all(axis=0)
+    return enough & clear & (votes >= np.maximum(2, counter / [[_MAJORITY], [1]])).all(axis=0)
 
 
 def _strength(bias: Floats, markers: list[Flags]) -> Floats:
@@ -120,4 +122,5 @@ def _strength(bias: Floats, markers: list[Flags]) -> Floats:
             marker, ratio(bias * parent, np.where(usual * parent > 0.25, usual * parent, 0)), np.nan
         )
         strengths.append(np.where((~np.isnan(kept)).sum(axis=0) >= 5, median(kept), np.nan))
-    return np.maximum(*strengths)
+    maternal, paternal = strengths
+    return np.where(np.abs(maternal) > np.abs(paternal), maternal, paternal + 0 * maternal)

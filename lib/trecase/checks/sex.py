@@ -9,12 +9,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from trecase.checks.findings import Findings
-from trecase.checks.measures import abundance, median, rare, ratio
+from trecase.checks.measures import abundance, gene_shares, median, rare, ratio
 from trecase.checks.shares import Share
 from trecase.experiment import Experiment, Flags, Floats
 
-MIN_X_GENES = 5
+_MIN_X_GENES, _MIN_FOUND_X_GENES = 5, 20
 _ON, _OFF = 0.2, 0.03  # of the level in samples that express the gene
+_MAX_Y_GENES = 40  # more male-only genes than this come from a difference in tissue
 _MIN_EXPECTED = 20  # reads, before their absence means anything
 
 
@@ -41,11 +42,35 @@ class Switch:
         expected = median(np.where(rate >= _ON * top, rate, np.nan)) * size[:, None]
         absent = (expected >= _MIN_EXPECTED) & (counts <= _OFF * expected)
         divides = absent.any(axis=0) & (counts >= _MIN_EXPECTED).any(axis=0)
+        shown = (counts >= _ON * expected)[:, divides].sum(axis=1)
         expected = np.where(np.isnan(counts), 0.0, expected)[:, divides].sum(axis=1)
         reads = np.nansum(counts[:, divides], axis=1)
         level = ratio(reads, expected)
         enough = expected >= _MIN_EXPECTED
-        return cls(level, enough & (level >= _ON), enough & (level <= _OFF), int(divides.sum()))
+        # One gene does not speak for all: it may be a tissue's own, or a misplaced copy from elsewhere.
+        on = enough & (level >= _ON) & (2 * shown >= divides.sum())
+        return cls(level, on, enough & (level <= _OFF) & (shown < 2), int(divides.sum()))
+
+
+def _y_genes(experiment: Experiment, size: Floats, male: Flags, female: Flags) -> Flags:
+    """chrY; or, if it is not annotated, the genes that all these males express and at most one female."""
+    annotated = experiment.kind == "y"
+    same_crosses = set(experiment.cross[male]) == set(experiment.cross[female])
+    if annotated.any() or min(male.sum(), female.sum()) < 3 or not same_crosses:
+        return annotated
+    counts = abundance(experiment)
+    lowest = (counts[:, male] / size[male]).min(axis=1, keepdims=True)
+    present = ~(counts[:, female] / size[female] <= _OFF * lowest)
+    found = (counts[:, male].min(axis=1) >= _MIN_EXPECTED) & (present.sum(axis=1) <= 1)
+    return found & (3 <= found.sum() <= _MAX_Y_GENES)
+
+
+def _x_genes(experiment: Experiment, male: Flags, female: Flags) -> Flags:
+    """An unannotated chrX: the genes that are maternal in all these males, and not in most females."""
+    males, females = (
+        gene_shares(experiment.paternal[:, group], experiment.allelic[:, group]) for group in (male, female)
+    )
+    return (male.sum() >= 2) & (males <= 0.1).all(axis=1) & (median(females.T) >= 0.25)
 
 
 def check_sex(experiment: Experiment, x: Share, findings: Findings) -> Flags:
@@ -53,16 +78,24 @@ def check_sex(experiment: Experiment, x: Share, findings: Findings) -> Flags:
     counts, judged = abundance(experiment), findings.sound & experiment.rna
     size = np.nansum(counts, axis=0)
     size = np.where(judged & (size > 0), size, np.nan)
-    y_counts, xist_counts = counts[experiment.kind == "y"].T, counts[experiment.xist].T
-    y, xist = Switch.of(y_counts, size), Switch.of(xist_counts, size)
+    female, male = judged & (experiment.samples["sex"] == "F").to_numpy(bool), judged & experiment.male
+    xist_counts = counts[experiment.xist].T
+    xist = Switch.of(xist_counts, size)
+    y_counts = counts[_y_genes(experiment, size, male & xist.off, female & xist.on)].T
+    y = Switch.of(y_counts, size)
     findings.figures |= {"y_level": y.level, "xist_level": xist.level}
 
-    share = np.where(judged & experiment.f1, x.given(MIN_X_GENES), np.nan)
+    share = x.given(_MIN_X_GENES)
+    if not (experiment.kind == "x").any():
+        found = _x_genes(experiment, male & xist.off & experiment.f1, female & xist.on & experiment.f1)
+        share = np.where(female, Share.of(experiment, found).given(_MIN_FOUND_X_GENES), np.nan)
+    share = np.where(judged & experiment.f1, share, np.nan)
     major = np.maximum(share, 1 - share)
     one_x, two_x = major >= 0.9, major <= 0.8
-    female, male = judged & (experiment.samples["sex"] == "F").to_numpy(bool), judged & experiment.male
-    # One chrY gene that divides the samples may be a misplaced copy of another chromosome's.
-    has_y = y.on & ((y.genes > 1) | (y.on & male).any() | one_x | xist.off)
+    # Where no male sets the scale, a trace of a male's reads also divides the samples.
+    typical = np.median(counts[counts >= _MIN_EXPECTED]) if y.on.any() else np.nan
+    abundant = (y_counts >= typical).sum(axis=1) >= 2
+    has_y = y.on & (abundant | (y.on & male).any() | (~two_x & ~xist.on & (one_x | xist.off)))
     if not y.genes:
         # In a study of males alone, chrY divides nothing.
         expressed = (y_counts >= _MIN_EXPECTED).sum(axis=1) >= 3
