@@ -1,0 +1,130 @@
+"""The analyses of a whole experiment. Each checks the samples first, and takes the levels of `split_by` apart."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from trecase.checks import check_samples
+from trecase.errors import InputError
+from trecase.experiment import Experiment
+from trecase.inference.account import account
+from trecase.inference.study import Study
+
+# The modules that fit genes are imported where they are used: they load numba, which the checks can do without.
+
+
+def studies(experiment: Experiment, checked: pd.DataFrame | None = None) -> dict[str, Study]:
+    """Each level's samples that passed the checks. `checked` is the result of `check`, if it is at hand."""
+    checked = check_samples(experiment) if checked is None else checked
+    used = set(checked["sample"][checked["used"]])
+    found = {}
+    for level, part in experiment.levels():
+        keep = part.samples["sample"].isin(used).to_numpy(bool)
+        found[level] = Study(part if keep.all() else part.select(samples=keep))
+    return found
+
+
+def check(experiment: Experiment) -> pd.DataFrame:
+    """A row per sample: whether it is used, what is wrong with it, and what is estimated for it."""
+    checked, estimates = check_samples(experiment), []
+    for study in studies(experiment, checked).values():
+        centring, layout, skew = study.centring, study.layout, study.skew
+        typical_b = expit(centring.toward_b + centring.paternal * layout.toward_b)
+        columns = {
+            "sample": study.experiment.samples["sample"],
+            "tau": skew.tau,
+            "tau_low": skew.low,
+            "tau_high": skew.high,
+            "tau_genes": skew.genes,
+            "centre": np.where(layout.alleles & centring.estimated, typical_b, np.nan),
+            "maternal_tissue": study.maternal_tissue,
+            "size_factor": np.where(layout.totals, np.exp(study.log_sizes), np.nan),
+        }
+        estimates.append(pd.DataFrame(columns))
+    labels = experiment.samples.filter(
+        [experiment.settings.split_by, "sample", "mother", "father", "sex", "assay"]
+    )
+    verdicts = checked[["sample", "used", "problem"]]
+    table = verdicts.merge(labels.loc[:, ~labels.columns.duplicated()], on="sample").merge(
+        pd.concat(estimates), on="sample", how="left"
+    )
+    return table.join(checked.drop(columns=table.columns, errors="ignore"))
+
+
+def describe(experiment: Experiment, checked: pd.DataFrame | None = None) -> pd.DataFrame:
+    """What the design tests, what it cannot, and what was adjusted: a row per level and sentence.
+
+    `topic` is `design`, `tested`, `not tested`, `adjusted` or `warning`.
+    """
+    tables = {
+        level: pd.DataFrame(account(study), columns=["topic", "text"])
+        for level, study in studies(experiment, checked).items()
+    }
+    return _stacked(experiment, tables)
+
+
+def fit(experiment: Experiment) -> pd.DataFrame:
+    """A row per gene and level: effects, tests and calls."""
+    from trecase.inference.between import between_levels
+    from trecase.inference.genes import fit_genes
+
+    levels = _usable_studies(experiment)
+    tables = {level: fit_genes(study) for level, study in levels.items()}
+    if len(tables) > 1:
+        one_pair = experiment.samples["strain_a"].nunique() == experiment.samples["strain_b"].nunique() == 1
+        for effect in ["strain", "parent"] if one_pair else ["parent"]:
+            between = between_levels(list(tables.values()), effect)
+            tables = {level: table.assign(**between) for level, table in tables.items()}
+    given = {
+        name: x
+        for name, x in experiment.genes[["symbol", "start", "end"]].items()
+        if (x.notna() & (x != "")).any()
+    }
+    return _stacked(experiment, {level: table.assign(**given) for level, table in tables.items()})
+
+
+def imbalance(experiment: Experiment, *, published: bool = True) -> pd.DataFrame:
+    """A row per gene, level and cross: strain B's share, corrected for bias, by the default and the published models."""
+    from trecase.inference.imbalance import imbalance_table
+
+    levels = _usable_studies(experiment.with_settings(method="moderated", parsimonious=False))
+    return _stacked(
+        experiment, {level: imbalance_table(s, published=published) for level, s in levels.items()}
+    )
+
+
+def mock_crosses(experiment: Experiment, *, most: int = 3) -> pd.DataFrame:
+    """The `parent` test in up to `most` splits of each cross direction, where no imprinting can exist."""
+    from trecase.inference import mock
+
+    return _stacked(
+        experiment, {level: mock.mock_crosses(s, most) for level, s in _usable_studies(experiment).items()}
+    )
+
+
+def _usable_studies(experiment: Experiment) -> dict[str, Study]:
+    checked = check_samples(experiment)
+    if not checked["used"][experiment.rna].any():
+        problems = checked[~checked["used"]].head(3)
+        examples = "".join(f"\n  {row.sample}: {row.problem}" for row in problems.itertuples())
+        raise InputError(
+            f"No RNA sample passed the checks. Correct the sheet, or override with `keep_samples`.{examples}"
+        )
+    return studies(experiment, checked)
+
+
+def _stacked(experiment: Experiment, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """The levels' tables as one, with a second column that is named after `split_by`."""
+    name = experiment.settings.split_by
+    if name is None:
+        return tables[""]
+    stacked = pd.concat([t for t in tables.values() if len(t)] or list(tables.values()), ignore_index=True)
+    levels = np.repeat(list(tables), [len(table) for table in tables.values()])
+    if name in stacked:
+        raise InputError(
+            f"`split_by: {name}` is also the name of a column of results. Rename it in the sheet."
+        )
+    stacked.insert(1, name, levels)
+    return stacked

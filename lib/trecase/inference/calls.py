@@ -1,0 +1,72 @@
+"""From tests and effects to one word per gene: imprinting, regulation and X inactivation."""
+
+import numpy as np
+
+from trecase.experiment import Flags, Floats
+from trecase.inference.columns import GeneColumns
+from trecase.inference.fdr import adjust
+from trecase.inference.study import Study
+
+_ONE_COPY = 0.95  # a maternal share that a male's X, or a mitochondrion, reaches despite misassigned reads
+
+
+def imprinting_fdr(columns: GeneColumns, withheld: Flags, fdr: float) -> Floats:
+    """The FDR of imprinting: among genes with allele counts, against whatever else could explain the effect.
+
+    A difference in totals between the crosses is no evidence of imprinting, since the mother's genotype can cause it.
+    """
+    p = np.maximum(columns["parent_p"], np.where(columns["parent_p"] < fdr, columns["artefact_p"], 0))
+    p = np.where(np.isnan(columns["parent"]), np.nan, np.where(withheld, 1.0, p))
+    return np.maximum(adjust(p), columns["parent_fdr"])
+
+
+def imprinting(columns: GeneColumns, fdr: float) -> np.ndarray:
+    imprinted = columns["imprinting_fdr"] <= fdr
+    sexes_agree = ~(columns["parent_female"] * columns["parent_male"] < 0) | ~(columns["sex_parent_p"] < fdr)
+    balanced = (adjust(columns["parent_balance_p"]) <= fdr) & ~(columns["sex_parent_fdr"] <= fdr)
+    return np.select(
+        [
+            imprinted & sexes_agree & (columns["parent"] < 0),
+            imprinted & sexes_agree & (columns["parent"] > 0),
+            balanced & ~imprinted,
+        ],
+        ["maternal", "paternal", "biallelic"],
+        "undetermined",
+    )
+
+
+def looks_x_linked(study: Study) -> Flags:
+    """Genes of unknown chromosome that are wholly maternal in the males and not in the females."""
+    experiment, layout = study.experiment, study.layout
+    shares = []
+    for sex in (layout.male, ~layout.male):
+        reads, paternal = (
+            x[:, layout.alleles & sex].sum(axis=1) for x in (experiment.allelic, experiment.paternal)
+        )
+        shares.append(1 - paternal / np.where(reads > 0, reads, np.nan))
+    return (experiment.genes["chrom"] == "").to_numpy(bool) & (shares[0] > _ONE_COPY) & (shares[1] < 0.8)
+
+
+def regulation(columns: GeneColumns, fdr: float) -> np.ndarray:
+    """The classes of McManus et al. 2010, from the difference between the inbreds and that between an F1's alleles."""
+    inbreds, alleles, differ = (
+        columns[f"{test}_fdr"] <= fdr for test in ("strain_total", "strain_allelic", "consistency")
+    )
+    near = (adjust(columns["strain_balance_p"]) <= fdr) & (adjust(columns["strain_total_balance_p"]) <= fdr)
+    classes = {
+        "undetermined": np.isnan(
+            columns["strain_total_fdr"] + columns["strain_allelic_fdr"] + columns["consistency_fdr"]
+        ),
+        "cis": inbreds & alleles & ~differ,
+        "trans": inbreds & ~alleles & differ,
+        "cis+trans": inbreds & alleles & differ,
+        "compensatory": ~inbreds & alleles & differ,
+        "conserved": ~inbreds & ~alleles & ~differ & near,
+    }
+    return np.select(list(classes.values()), list(classes), "undetermined")
+
+
+def x_inactivation(columns: GeneColumns, fdr: float) -> np.ndarray:
+    shown = columns["escape_fdr"] <= fdr
+    classes = [np.isnan(columns["escape_fdr"]), shown & (columns["escape"] > 0), shown]
+    return np.select(classes, ["", "escapes", "inactivated"], "undetermined")

@@ -1,0 +1,133 @@
+"""Effects with their intervals, and tests of their size, at each gene's typical dispersions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import logit, stdtr, stdtrit
+
+from trecase.design.model import Model
+from trecase.experiment import Floats
+from trecase.inference.columns import Columns
+from trecase.inference.problems import Problems
+from trecase.settings import Settings
+
+_PLAIN = ("male", "direction", "dominance")  # the endings of effects that get only a standard error
+_SEARCH_ROUNDS = 7
+_FAR = 40.0
+
+
+@dataclass(frozen=True, eq=False)
+class Noise:
+    """Dispersions to hold fixed, and how to allow for their being estimates."""
+
+    dispersions: Floats  # genes by 1 by (phi, rho, DNA's rho)
+    df: Floats  # of the t distribution to which effects are referred
+    inflation: float = 1.0  # of variances
+
+
+def measure(model: Model, problems: Problems, noise: Noise, artefacts: Floats, settings: Settings) -> Columns:
+    """`loglik`, and for each effect its estimate (a natural log), `_se`, `_low`, `_high` and tests of size.
+
+    `artefacts` is the range of parent effects (genes by 2) that something other than imprinting could cause;
+    `artefact_p` tests against its nearer end.
+    """
+    fits = problems.fit(
+        model.full, noise.dispersions, contrasts=[*model.effects.values(), *np.eye(model.full.size)]
+    )
+    peak, count = fits.loglik[:, 0], len(model.effects)
+    penalty = np.einsum("gk,k->g", fits.estimate[:, 0, count:] ** 2, model.full.ridge) / 2
+    columns: Columns = {"loglik": peak + penalty + problems.constant()}
+    for k, name in enumerate(model.effects):
+        estimate, se = fits.estimate[:, 0, k], np.sqrt(fits.variance[:, 0, k] * noise.inflation)
+        columns |= {name: estimate, f"{name}_se": se, f"{name}_t_df": noise.df}
+        if not name.endswith(_PLAIN):
+            profile = _Profile(model, name, problems, noise, peak, estimate, se)
+            columns |= {f"{name}_{key}": value for key, value in profile.summary(settings).items()}
+            if name == "parent":
+                columns["artefact_p"] = profile.outside(*artefacts.T)
+    return columns
+
+
+@dataclass(frozen=True, eq=False)
+class _Profile:
+    """The profile likelihood of one effect.
+
+    Where an allele is nearly silent the likelihood is far from a parabola, and a standard error would both hide
+    a clear effect and give an interval that contradicts its p-value. Those genes are refitted.
+    """
+
+    model: Model
+    name: str
+    problems: Problems
+    noise: Noise
+    peak: Floats
+    estimate: Floats
+    se: Floats
+
+    def summary(self, settings: Settings) -> Columns:
+        df, size = self.noise.df, np.abs(self.estimate)
+        least, near = logit(settings.min_effect), logit(settings.near_balance)
+        beyond = self.distance(np.where(size > least, np.sign(self.estimate) * least, np.nan))
+        beyond = np.where(size > least, beyond, (size - least) / self.se)
+        low, high = self.interval()
+        return {
+            "low": low,
+            "high": high,
+            "min_effect_p": np.minimum(
+                stdtr(df, -beyond) + stdtr(df, -np.maximum((size + least) / self.se, beyond)), 1
+            ),
+            "balance_p": stdtr(df, (size - near) / self.se),
+        }
+
+    def outside(self, low: Floats, high: Floats) -> Floats:
+        """The p-value against the nearer end of a range around zero; 0 where that end is zero itself."""
+        edge = np.where(self.estimate > 0, high, low)
+        beyond = np.abs(self.estimate) > np.abs(edge)
+        distance = self.distance(np.where(beyond & (edge != 0), edge, np.nan))
+        return np.where(edge == 0, 0.0, np.where(beyond, 2 * stdtr(self.noise.df, -distance), 1.0))
+
+    def distance(self, values: Floats) -> Floats:
+        """How many standard errors each value is from the estimate, by the likelihood ratio. NaN stays NaN."""
+        result = np.abs(values - self.estimate) / self.se
+        genes = np.flatnonzero(np.isfinite(result))
+        result[genes] = self._root(genes, values[genes])
+        return result
+
+    def interval(self) -> tuple[Floats, Floats]:
+        critical = _critical(self.noise.df)
+        reach = np.tile(critical * self.se, (2, 1))
+        lopsided = np.flatnonzero(self.se * np.tanh(np.abs(self.estimate) / 2) > 0.2)
+        genes, side = np.tile(lopsided, 2), np.repeat([-1, 1], len(lopsided))
+        near, far = np.zeros((2, len(genes))), np.full((2, len(genes)), np.inf)  # a step, and its distance
+        step, target = np.minimum(reach[:, lopsided].ravel(), 8), critical[genes]
+        for _ in range(_SEARCH_ROUNDS if len(genes) else 0):
+            tried = np.array([step, self._root(genes, self.estimate[genes] + side * step)])
+            near, far = np.where(tried[1] < target, tried, near), np.where(tried[1] >= target, tried, far)
+            bracketed = np.isfinite(far[0])
+            end = np.where(bracketed, far, near + 1)
+            part = (target - near[1]) / (end[1] - near[1])
+            reach[:, lopsided] = np.where(bracketed, near[0] + part * (end[0] - near[0]), np.inf).reshape(
+                2, -1
+            )
+            inside = near[0] + np.clip(part, 0.2, 0.8) * (end[0] - near[0])
+            step = np.where(bracketed, inside, np.minimum(1.6 * step, _FAR))
+        return self.estimate - reach[0], self.estimate + reach[1]
+
+    def _root(self, genes: np.ndarray, values: Floats) -> Floats:
+        if not len(genes):
+            return np.empty(0)
+        full, contrast = self.model.full, self.model.effects[self.name]
+        fixed = values[:, None] * contrast / (contrast @ contrast)
+        fits = (
+            self.problems[genes]
+            .shifted(full, fixed)
+            .fit(self.model.without[self.name], self.noise.dispersions[genes])
+        )
+        height = fits.loglik[:, 0] - np.einsum("gk,k->g", fixed**2, full.ridge) / 2
+        return np.sqrt(2 * np.maximum(self.peak[genes] - height, 0) / self.noise.inflation)
+
+
+def _critical(df: Floats) -> Floats:
+    """The 97.5% point of Student's t. It is nearly linear in 1 / df, and slow to compute gene by gene."""
+    reciprocals = np.linspace(1e-6, 1, 200)
+    return np.interp(1 / df, reciprocals, stdtrit(1 / reciprocals, 0.975))
