@@ -41,6 +41,14 @@ def read_counts(study: Study, counts: Any) -> None:
     for label in study.settings.columns:
         if label not in ("gene", "sample"):
             _check_label(study, label, "columns", "`gene`, `sample`")
+    for name, meaning in study.settings.alleles.items():
+        if not meaning.strip():
+            raise InputError(f"`alleles` leaves `{name}` empty. Write its strain, or maternal or paternal.")
+        if all(study.slot(name, sample) is None for sample in range(len(study.parents))):
+            raise InputError(
+                f"`alleles` says that `{name}` is `{meaning}`, which is neither maternal, paternal nor a "
+                f"strain of the sheet ({_strains(study)})."
+            )
     for importer, sources in groupby(_sources(study, counts), _importer):
         importer(sources)
     _check_columns_found(study)
@@ -83,11 +91,14 @@ def _roles(study: Study, counts: Any) -> dict[str, Any]:
 
 def _check_label(study: Study, label: str, key: str, also: str) -> None:
     if all(study.slot(label, sample) is None for sample in range(len(study.parents))):
-        strains = dict.fromkeys(row[side] for row in study.parents for side in ("strain_a", "strain_b"))
         raise InputError(
             f"`{key}` has an entry `{label}`. Its entries can be {also}, `total`, `unassigned`, `allelic`, "
-            f"`maternal`, `paternal` or a strain of the sheet ({listing(strains)})."
+            f"`maternal`, `paternal` or a strain of the sheet ({_strains(study)})."
         )
+
+
+def _strains(study: Study) -> str:
+    return listing(dict.fromkeys(row[side] for row in study.parents for side in ("strain_a", "strain_b")))
 
 
 def _files(study: Study, entry: Tabular) -> list[tuple[Tabular, list[int]]]:

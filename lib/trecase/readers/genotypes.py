@@ -79,7 +79,7 @@ def _column(path: Path, header: list[str], strain: str, columns: Mapping[str, st
     if fold(name) != REFERENCE:
         raise InputError(
             f"{path} has no column `{name}`; it has {listing(header[9:], 12)}. Set `vcf_samples: {{{strain}: "
-            f"COLUMN}}`, or `vcf_samples: {{{strain}: {REFERENCE}}}` if the reference genome is this strain's."
+            f"COLUMN}}`, or `vcf_samples: {{{strain}: {REFERENCE}}}` if that is the genome's own strain."
         )
     return None
 

@@ -42,3 +42,9 @@ def listing(names: Iterable[object], most: int = 6) -> str:
     names = list(names)
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(f"{name!s:.60}" for name in names[:most]) + more
+
+
+def share(part: float, whole: float) -> str:
+    """A percentage that is never rounded to all or nothing."""
+    fraction = part / max(whole, 1)
+    return f"{min(max(fraction, 0.001), 0.999) if 0 < fraction < 1 else fraction:.1%}"

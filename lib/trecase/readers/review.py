@@ -4,9 +4,11 @@ import numpy as np
 
 from trecase.errors import InputError
 from trecase.experiment import Flags, Floats
-from trecase.readers.names import listing
+from trecase.readers.names import listing, share
 from trecase.readers.source import Study
 from trecase.settings.file import suggestion
+
+_DEEP = 200
 
 
 def reviewed_counts(study: Study) -> tuple[Floats, Floats, Floats]:
@@ -15,7 +17,7 @@ def reviewed_counts(study: Study) -> tuple[Floats, Floats, Floats]:
     samples = study.ledger.sheet.samples
     f1, rna = (samples["mother"] != samples["father"]).to_numpy(), (samples["assay"] == "rna").to_numpy()
     allelic = a + b
-    has_total, has_alleles = (total > 0).any(axis=0), (allelic > 0).any(axis=0)
+    has_total, has_alleles = (np.nansum(x, axis=0) > 0 for x in (total, allelic))
     _refuse_empty_samples(study, ~has_total & ~has_alleles)
     _refuse_per_million(study, np.nansum(total, axis=0))
     if f1.any() and not has_alleles[f1].any() and not np.isnan(allelic[:, f1]).all():
@@ -29,6 +31,7 @@ def reviewed_counts(study: Study) -> tuple[Floats, Floats, Floats]:
     if has_total[rna].any() and not has_total[rna].all():
         study.note(f"These samples have no total counts: {_names(study, rna & ~has_total)}.")
     total[:, ~has_total] = np.nan
+    _refuse_shared_reads(study, total[:, f1], a[:, f1], b[:, f1])
     _note_overlap(study, total, allelic)
     if study.strays:
         study.note(
@@ -62,25 +65,41 @@ def _refuse_per_million(study: Study, sums: Floats) -> None:
         )
 
 
+def _refuse_shared_reads(study: Study, total: Floats, a: Floats, b: Floats) -> None:
+    """Rounded EM counts leave no read unassigned, and split a gene without SNPs exactly in half."""
+    deep = a + b >= _DEEP
+    total, a, b = total[deep], a[deep], b[deep]
+    if not len(a) or (abs(total - a - b) > 1).mean() > 0.01:
+        return
+    ties, by_chance = (abs(a - b) <= 1).sum(), (1.6 / np.sqrt(a + b)).sum()
+    if 2 * by_chance + 50 < ties < 0.9 * len(a):
+        raise InputError(
+            f"{study.ledger.origins.get(('a', 0), 'The counts')}: the alleles have equal counts in "
+            f"{share(ties, len(a))} of deep gene-sample cells, far more than chance allows, as when reads "
+            "that fit both alleles are divided between them. Supply only reads that tell the alleles apart."
+        )
+
+
 def _note_overlap(study: Study, total: Floats, allelic: Floats) -> None:
     """How well totals and allele counts fit each other."""
     with_total, with_alleles = (~np.isnan(x).all(axis=1) for x in (total, allelic))
     if not (with_total.any() and with_alleles.any()):
         return
     if (lacking := with_alleles & ~with_total).any():
-        genes = study.ledger.genes
-        if not (with_alleles & with_total).any():
+        genes, both = study.ledger.genes, (with_alleles & with_total).sum()
+        if not both:
             raise InputError(
                 f"The totals ({genes[with_total.argmax()]}, ...) and the allele counts "
                 f"({genes[with_alleles.argmax()]}, ...) have no gene in common. Use the same ids in both."
             )
         study.note(
-            f"{1 - lacking.sum() / with_alleles.sum():.1%} of the genes with allele counts were matched to "
-            f"totals; {lacking.sum():,} were not ({listing((genes[i] for i in np.flatnonzero(lacking)), 3)})."
+            f"{share(both, with_alleles.sum())} of the genes with allele counts were matched to totals; "
+            f"not matched: {listing((genes[i] for i in np.flatnonzero(lacking)), 3)}."
         )
     if (over := allelic > total).any():
+        cells = share(over.sum(), np.isfinite(allelic + total).sum())
         study.note(
-            f"The two allele counts exceed the total in {over.sum() / np.isfinite(allelic + total).sum():.1%} "
-            f"of gene-sample cells ({over.any(axis=1).sum():,} genes), as when a read is counted at each of "
-            "its SNPs or totals cover only exons. They were analysed as given."
+            f"The two allele counts exceed the total in {cells} of gene-sample cells "
+            f"({over.any(axis=1).sum():,} genes), as when a read is counted at each of its SNPs or totals "
+            "cover only exons. They were analysed as given."
         )

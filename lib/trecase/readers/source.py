@@ -33,7 +33,7 @@ _MEANINGS = {
     "maternal": ("maternal", "mat"),
     "paternal": ("paternal", "pat"),
 }
-_MEANING_OF = {word: meaning for meaning, words in _MEANINGS.items() for word in words}
+MEANING_OF = {word: meaning for meaning, words in _MEANINGS.items() for word in words}
 
 
 @dataclass(eq=False)
@@ -68,6 +68,9 @@ class Study:
             self.files.append(source)
         return read_table(source, what)
 
+    def side_table(self, key: str) -> Table:
+        return self.read(self.tables[key], key)
+
     def note(self, sentence: str) -> None:
         self.ledger.notes.append(sentence)
 
@@ -92,7 +95,7 @@ class Study:
             for slot in "ab":
                 if same(row[f"strain_{slot}"]) == same(label):
                     return slot
-        meaning = _MEANING_OF.get(fold(label))
+        meaning = MEANING_OF.get(fold(label))
         if meaning not in ("maternal", "paternal"):
             return meaning
         if row["mother"] == row["father"]:

@@ -106,6 +106,13 @@ class Table:
     def text(self, column: int) -> Texts:
         return self.columns[column].texts[self.columns[column].codes]
 
+    def labels(self, *names: str) -> Texts:
+        """An optional column of text. R's NA is empty text, and so is all of an absent column."""
+        column = self.find(*names)
+        if column is None:
+            return np.full(len(self), "", dtype=object)
+        return np.where(self.columns[column].among(["NA", "#N/A", "."]), "", self.text(column))
+
     def cell(self, column: int, row: int) -> str:
         codes, values = self.columns[column]
         return values[int(codes[row])].as_py()

@@ -8,6 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ from trecase.readers.layout import Layout, find_layout
 from trecase.readers.limits import check_limit
 from trecase.readers.table import Column, Table
 
-Tabular = Path | pd.DataFrame
+Tabular: TypeAlias = Path | pd.DataFrame
 
 
 def read_table(source: Tabular, what: str = "table") -> Table:

@@ -41,8 +41,8 @@ def read(sources: Iterable[Source]) -> None:
         study = source.study
         if study.settings.vcf is None or study.exons is None:
             raise InputError(
-                f"{source.table.name} counts reads per SNP, as reference and alternative. Set `vcf` to the two "
-                "strains' genotypes and `genes` to a GTF or BED."
+                f"{source.table.name} counts reads per SNP, as reference and alternative. Set `vcf` to the "
+                "two strains' genotypes and `genes` to a GTF or BED."
             )
         for counted in _counted(source, genome):
             row = study.parents[counted.sample]
@@ -108,7 +108,7 @@ def _gather(study: Study, genome: Genome, strains: tuple[str, str], samples: lis
         snp, reads = _oriented(counted, sites, bases, problem)
         seen = np.bincount(gene[snp], minlength=len(rows)) > 0
         for slot, counts in zip("ab", reads.T, strict=True):
-            sums = np.bincount(gene[snp], counts, len(rows))
+            sums = np.bincount(gene[snp], counts, len(rows)).astype(float)
             study.ledger.add(slot, counted.sample, rows[seen], sums[seen], counted.origin)
 
 
@@ -157,7 +157,7 @@ def _account(study: Study, strains: tuple[str, str], problem: np.ndarray, exonic
             "genome build and one set of chromosome names."
         )
     study.note(
-        f"Of {len(problem):,} counted SNPs, {1 - reasons['not in the VCF'] / len(problem):.1%} matched the VCF "
-        f"and {exonic:.1%} matched an exon; {used:,} were used to tell {strains[0]} from {strains[1]}."
+        f"Of {len(problem):,} counted SNPs, {1 - reasons['not in the VCF'] / len(problem):.1%} matched the "
+        f"VCF and {exonic:.1%} matched an exon; {used:,} were used to tell {strains[0]} from {strains[1]}."
         + (f" Dropped: {dropped}." if dropped else "")
     )

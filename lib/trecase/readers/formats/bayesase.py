@@ -24,7 +24,13 @@ def is_sam_compare(table: Table) -> bool:
 
 
 def is_wide(table: Table) -> bool:
-    return any(map(_REPLICATE.fullmatch, table.header))
+    return bool(replicates(table))
+
+
+def replicates(table: Table) -> dict[str, tuple[str, str]]:
+    """The wide table's samples, with their condition and number. Replicate k of condition C is `C_repk`."""
+    matches = filter(None, map(_REPLICATE.fullmatch, table.header))
+    return {f"{match[1]}_rep{match[2]}": (match[1], match[2]) for match in matches}
 
 
 def read_sam_compare(sources: Iterable[Source]) -> None:
@@ -39,15 +45,13 @@ def read_sam_compare(sources: Iterable[Source]) -> None:
 
 
 def read_wide(sources: Iterable[Source]) -> None:
-    """Replicate k of condition C is the sample `C_repk`."""
     for source in sources:
         table, gene = source.table, gene_column(source)
         rows = source.gene_rows(gene)
-        replicates = [match.groups() for title in table.header if (match := _REPLICATE.fullmatch(title))]
-        names = [f"{condition}_rep{number}" for condition, number in replicates]
+        names = replicates(table)
         if all(source.sample_named(name) is None for name in names):
             raise InputError(f"{table.name} holds the samples {listing(names)}. Name them so in the sheet.")
-        for (condition, number), name in zip(replicates, names, strict=True):
+        for name, (condition, number) in names.items():
             if (sample := source.sample_named(name)) is None:
                 source.study.strays.append(name)
                 continue

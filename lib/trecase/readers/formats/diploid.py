@@ -14,10 +14,15 @@ import pandas as pd
 from trecase.errors import InputError
 from trecase.experiment import Flags, Floats
 from trecase.readers.annotation import is_annotation, read_exons
-from trecase.readers.files import open_text
+from trecase.readers.formats.classes import Classes, find_classes
 from trecase.readers.names import GENE, TRANSCRIPT, gene_key, listing
 from trecase.readers.source import Source, Study
 from trecase.readers.table import Rows, Table, Texts
+
+_REMEDIES = {
+    "salmon": "run it with --hardFilter --dumpEq, and keep the folder aux_info beside quant.sf",
+    "kallisto": "also run `kallisto bus` on each sample, into the folder that holds its abundance.tsv",
+}
 
 
 @dataclass(frozen=True)
@@ -32,7 +37,7 @@ class _Index:
     paired: Flags
 
     def by_gene(self, counts: Floats) -> Floats:
-        return np.bincount(self.gene[self.gene >= 0], counts[self.gene >= 0], len(self.rows))
+        return np.bincount(self.gene + 1, counts, len(self.rows) + 1)[1:].astype(float)
 
     def by_allele(self, counts: Floats) -> Floats:
         return np.array([self.by_gene(np.where(self.allele == side, counts, 0)) for side in (0, 1)])
@@ -56,7 +61,7 @@ def read(sources: Iterable[Source]) -> None:
             continue
         observed = _observed(source.study, source.path.parent, index) if source.path else None
         if observed is None:
-            source.study.note_estimated(tool, "keep salmon's folder aux_info beside quant.sf")
+            source.study.note_estimated(tool, _REMEDIES[tool])
             continue
         for slot, reads in zip(source.allele_slots(index.suffixes, sample, tool), observed, strict=True):
             source.add(slot, sample, index.rows, np.where(index.paired, reads, np.nan))
@@ -68,7 +73,7 @@ def _genes_of_transcripts(source: Source) -> dict[str, str]:
         study.files.append(given)
         pairs = read_exons(given)[["transcript", "gene"]].to_numpy(object)
     elif given is not None:
-        table = study.read(given, "transcripts")
+        table = study.side_table("transcripts")
         bare = not any(table.header) and len(table.header) > 1
         columns = (0, 1) if bare else (table.need(*TRANSCRIPT), table.need(*GENE))
         pairs = np.column_stack([table.text(column) for column in columns])
@@ -82,16 +87,24 @@ def _genes_of_transcripts(source: Source) -> dict[str, str]:
     return {gene_key(transcript): gene for transcript, gene in pairs if gene}
 
 
+def allele_suffixes(table: Table) -> list[str]:
+    """The two endings, such as `L` and `R`, with which transcripts occur twice. None if they do not."""
+    split = _split(table.text(table.need("Name", "target_id")))
+    twins = split["suffix"][(split["stem"] != "") & split.duplicated("stem", keep=False)].value_counts()
+    if twins.iloc[2:].sum() > len(split) / 4 and twins.iloc[0] > len(split) / 20:
+        raise InputError(f"{table.name} has the alleles {listing(twins.index)}. Index only two strains.")
+    suffixes = sorted(twins.index[:2])
+    return suffixes if len(suffixes) == 2 and 2 * split["suffix"].isin(suffixes).sum() > len(split) else []
+
+
+def _split(names: Texts) -> pd.DataFrame:
+    return pd.DataFrame([name.rpartition("_")[::2] for name in names], columns=["stem", "suffix"])
+
+
 def _index(source: Source, column: int, genes: dict[str, str]) -> _Index:
     table, names = source.table, source.table.text(column)
     table.refuse(pd.Index(names).duplicated(), column, "that transcript is listed twice. Keep one row")
-    split = pd.DataFrame([name.rpartition("_") for name in names], columns=["stem", "mark", "suffix"])
-    twins = split[(split["mark"] == "_") & (split["stem"] != "") & split.duplicated("stem", keep=False)]
-    suffixes = sorted(twins["suffix"].value_counts().index[:2])
-    if 2 * split["suffix"].isin(suffixes).sum() <= len(names):
-        suffixes = []
-    elif twins["suffix"].value_counts().iloc[2:].sum() > len(names) / 4:
-        raise InputError(f"{table.name} has the alleles {listing(twins['suffix'].unique())}. Index only two.")
+    split, suffixes = _split(names), allele_suffixes(table)
     allele = pd.Index(suffixes, dtype=str).get_indexer(split["suffix"])
     stems = [gene_key(stem.partition("|")[0]) for stem in np.where(allele >= 0, split["stem"], names)]
     found = [genes.get(stem) or genes.get(name) for stem, name in zip(stems, names, strict=True)]
@@ -122,11 +135,10 @@ def _without_suffix(gene: str | None, suffixes: list[str]) -> str | None:
 
 def _observed(study: Study, folder: Path, index: _Index) -> Floats | None:
     """The reads that fit one allele only, by gene, from the best evidence in the sample's folder."""
-    for path in (folder / "aux_info/eq_classes.txt.gz", folder / "aux_info/eq_classes.txt"):
-        if path.is_file():
-            study.files.append(path)
-            study.note("Allele counts are the reads whose equivalence class lies in one allele of one gene.")
-            return index.by_allele(_exclusive_reads(path, index))
+    if (classes := find_classes(folder)) is not None:
+        study.files += classes.files
+        study.note("Allele counts are the reads whose equivalence class lies in one allele of one gene.")
+        return index.by_allele(_exclusive_reads(classes, index))
     if (path := folder / "aux_info/ambig_info.tsv").is_file():
         table = study.read(path)
         if len(table) != len(index.names):
@@ -139,21 +151,10 @@ def _observed(study: Study, folder: Path, index: _Index) -> Floats | None:
     return None
 
 
-def _exclusive_reads(path: Path, index: _Index) -> Floats:
+def _exclusive_reads(classes: Classes, index: _Index) -> Floats:
     """The reads of each class that lies within one allele of one gene, credited to its first transcript."""
-    reads = np.zeros(len(index.names))
-    with open_text(path) as stream:
-        try:
-            transcripts, classes = int(next(stream)), int(next(stream))
-            rows = pd.Index(index.names).get_indexer([next(stream).strip() for _ in range(transcripts)])
-            owner = np.where(rows >= 0, 3 * index.gene[rows] + index.allele[rows], -9).tolist()
-            for _ in range(classes):
-                size, *members, count = next(stream).split()
-                first, *others = map(int, members[: int(size)])
-                if rows[first] >= 0 and all(owner[other] == owner[first] for other in others):
-                    reads[rows[first]] += max(int(count), 0)
-        except (ValueError, IndexError, StopIteration, OverflowError):
-            raise InputError(
-                f"{path} is cut short, or is not salmon's list of classes. Copy it again."
-            ) from None
-    return reads
+    rows = pd.Index(index.names).get_indexer(classes.transcripts)
+    owner = np.where(rows >= 0, 3 * index.gene[rows] + index.allele[rows], -9).tolist()
+    first = rows[[members[0] for members in classes.members]]
+    exclusive = (first >= 0) & np.array([len({owner[i] for i in x}) == 1 for x in classes.members], bool)
+    return np.bincount(first[exclusive], classes.reads[exclusive], len(index.names)).astype(float)

@@ -20,8 +20,8 @@ SUMMARY_ROWS = (
     *("Total", "TOTAL", "total", "Totals", "Grand Total", "Sum", "SUM"),
 )
 _ALIGNMENTS = (".bam", ".sam", ".cram")
-_DESCRIPTIONS = (*CHROM, "start", "end", "stop", "strand", "length", "gc")
-_FILLER = re.compile(r"(?i)[._ -](reads?|counts?)$|^(reads?|counts?)[._ -]")
+DESCRIPTIONS = (*CHROM, "start", "end", "stop", "strand", "length", "gc")
+FILLER = re.compile(r"(?i)[._ -](reads?|counts?)$|^(reads?|counts?)[._ -]")
 
 
 def read(sources: Iterable[Source]) -> None:
@@ -135,13 +135,13 @@ def _read_long(source: Source, gene: int, pattern: str | None) -> Rows:
         elif (
             title
             and set(slots) == {None}
-            and fold(title) not in _DESCRIPTIONS
+            and fold(title) not in DESCRIPTIONS
             and source.table.is_numeric(column)
         ):
             unused.append(title)
     if not has_alleles:
         _refuse_unknown_alleles(source, unused)
-    if unused:
+    if unused := [title for title in unused if not study.ledger.sheet.table.has(title)]:
         study.note(f"These columns of the counts were not used: {listing(unused)}.")
     return rows
 
@@ -173,12 +173,13 @@ def wide_cells(source: Source, gene: int, *, paths: bool = False) -> list[tuple[
 
 def _slot(source: Source, label: str, sample: int) -> str | None:
     slot = source.study.slot(label, sample)
-    return source.study.slot(_FILLER.sub("", label), sample) if slot is None else slot
+    return source.study.slot(FILLER.sub("", label), sample) if slot is None else slot
 
 
 def _declared_cells(source: Source) -> list[tuple[int, int, str]]:
     """Column, sample and slot of the counts that the setting `columns` names."""
-    found, study = {}, source.study
+    study = source.study
+    found: dict[int, tuple[int, int, str]] = {}
     for label, pattern in declared_columns(source).items():
         for sample in source.samples if PLACEHOLDER.search(pattern) else [source.owner]:
             if sample is None or not (name := study.ledger.sheet.fill(pattern, sample)):
@@ -197,8 +198,10 @@ def _declared_cells(source: Source) -> list[tuple[int, int, str]]:
 
 def _named_cells(source: Source, gene: int, paths: bool) -> list[tuple[int, int, str]]:
     """Column, sample and slot of the counts whose titles say what they are."""
-    table, found, unknown, strays = source.table, [], [], []
-    others = [i for i, title in enumerate(table.header) if i != gene and fold(title) not in _DESCRIPTIONS]
+    table, found = source.table, []
+    unknown: list[str] = []
+    strays: list[str] = []
+    others = [i for i, title in enumerate(table.header) if i != gene and fold(title) not in DESCRIPTIONS]
     for column in others:
         title = table.header[column]
         readings = [
@@ -225,7 +228,7 @@ def _readings(source: Source, title: str, path: bool) -> Iterator[tuple[int, str
         sample, rest = source.sample_in_path(title)
         if sample is not None:
             yield sample, source.label_in(rest, sample) or source.label
-    title = _FILLER.sub("", title)
+    title = FILLER.sub("", title)
     for cut in re.finditer(r"[\W_]+|$", title):
         left, right = title[: cut.start()], title[cut.end() :]
         for name, label in ((left, right), (right, left)):

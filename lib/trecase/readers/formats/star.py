@@ -24,7 +24,8 @@ def recognises(table: Table) -> bool:
 
 
 def read(sources: Iterable[Source]) -> None:
-    libraries, seen = [], {}
+    libraries = []
+    seen: dict[str, list[str]] = {}
     for source in sources:
         drop_summary_rows(source, 0)
         sample, study = source.need_owner(), source.study

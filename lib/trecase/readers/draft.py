@@ -1,0 +1,191 @@
+"""A first sample sheet and settings file for a user's counts. Only she knows the parents."""
+
+import csv
+import json
+import os
+import re
+from collections import Counter
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import pandas as pd
+
+from trecase.errors import InputError
+from trecase.readers.formats import asereadcounter, bayesase, diploid, emase, featurecounts, phaser, plain
+from trecase.readers.names import GENE, SAMPLE, fold, listing
+from trecase.readers.source import MEANING_OF
+from trecase.readers.table import Table
+from trecase.readers.tabular import read_table
+
+SETTINGS, SHEET = "study.yaml", "samples.tsv"
+_SNPSPLIT = re.compile(r"\.(genome[12]|unassigned|allele_flagged)\b.*")
+_ENDINGS = re.compile(r"([._-]?(Aligned\..*|ReadsPerGene\..*)|(\.(sorted|dedup|markdup))*\.(bam|sam|cram))$")
+_OPTIONAL = """
+# genes: genes.gtf       # a GTF, a BED, or a table with `gene` and `chrom`; without it chrX is not known
+# covariates: [batch]    # columns of the sheet to adjust for
+# split_by: tissue       # a column of the sheet whose levels are analysed apart
+# maternal_copies: 2     # for endosperm
+"""
+
+
+@dataclass
+class _Found:
+    """`names` are the files' words for the alleles. `unclear` ones cannot be the names of strains."""
+
+    counts: Path
+    samples: list[str]
+    names: list[str] = field(default_factory=list)
+    unclear: bool = False
+    lines: list[str] = field(default_factory=list)
+
+
+def draft(counts_path: str | Path, folder: str | Path) -> tuple[Path, Path]:
+    """Write `study.yaml` and `samples.tsv` into the folder, and return their paths.
+
+    `counts_path` is a table of several samples, or one sample's file with the others beside it. Nothing is
+    overwritten: if either file exists, neither is written.
+    """
+    counts, folder = Path(counts_path).expanduser().resolve(), Path(folder).expanduser().resolve()
+    settings, sheet = folder / SETTINGS, folder / SHEET
+    if taken := [path for path in (settings, sheet) if os.path.lexists(path)]:
+        raise InputError(f"{listing(taken)} already exists. Move it away, or choose another folder.")
+    found = _inspect(counts, read_table(counts))
+    if not found.samples:
+        raise InputError(f"{counts} has no column of counts. Give a count table.")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        with sheet.open("x", encoding="utf-8", newline="") as stream:
+            rows = [("sample", "mother", "father", "sex"), *((name, "", "", "") for name in found.samples)]
+            csv.writer(stream, delimiter="\t", lineterminator="\n").writerows(rows)
+        with settings.open("x", encoding="utf-8") as stream:
+            stream.write(_settings_text(found, folder))
+    except OSError as error:
+        raise InputError(f"{error.filename}: cannot be written: {error.strerror}.") from None
+    return settings, sheet
+
+
+def _quoted(text: str) -> str:
+    return json.dumps(text, ensure_ascii=False)
+
+
+def _settings_text(found: _Found, folder: Path) -> str:
+    near = found.counts.is_relative_to(folder.parent)
+    counts = Path(os.path.relpath(found.counts, folder)) if near else found.counts
+    lines = [
+        f"# Fill in each sample's mother and father in {SHEET}: the same strain twice for an inbred.",
+        f"counts: {_quoted(counts.as_posix())}",
+        f"samples: {SHEET}",
+        *found.lines,
+    ]
+    if found.unclear:
+        lines += [
+            "",
+            "# The files do not say which strain each allele is. Write it, or maternal or paternal.",
+        ]
+        lines += ["alleles:", *(f"  {_quoted(name)}:" for name in found.names)]
+    elif found.names:
+        names = ", ".join(map(_quoted, found.names))
+        lines += ["", f"# The counts call the alleles {names}. If the sheet calls them otherwise, add:"]
+        lines += [f"# alleles: {{{', '.join(f'{_quoted(name)}: STRAIN' for name in found.names)}}}"]
+    asked = {line.partition(":")[0] for line in found.lines}
+    optional = [line for line in _OPTIONAL.split("\n") if line[2:].partition(":")[0] not in asked]
+    return "\n".join(lines + optional)
+
+
+def _inspect(path: Path, table: Table) -> _Found:
+    if asereadcounter.recognises(table):
+        needs = ["vcf:      # the two strains' genotypes", "genes:    # a GTF or BED"]
+        return _Found(*_siblings(path), lines=needs)
+    if phaser.recognises(table):
+        bams = _distinct(table, table.find("bam"))
+        counts, samples = (path, [_bam_sample(bam) for bam in bams]) if len(bams) > 1 else _siblings(path)
+        return _Found(counts, samples, ["a", "b"], True)
+    if diploid.recognises(table):
+        suffixes = diploid.allele_suffixes(table)
+        needs = ["transcripts:    # a table with `transcript` and `gene`, or a GTF"]
+        return _Found(*_siblings(path), suffixes, bool(suffixes), needs)
+    if emase.recognises(table):
+        haplotypes = [title for title in table.header[1:] if fold(title) not in ("total", "notes")]
+        return _Found(*_siblings(path), *((haplotypes, True) if len(haplotypes) == 2 else ([], False)))
+    if bayesase.is_sam_compare(table):
+        return _Found(*_siblings(path), ["A", "B"], True)
+    if bayesase.is_wide(table):
+        return _Found(path, list(bayesase.replicates(table)), ["g1", "g2"], True)
+    return _inspect_plain(path, table)
+
+
+def _inspect_plain(path: Path, table: Table) -> _Found:
+    sample, gene = table.find(*SAMPLE), table.find(*GENE) or 0
+    titles = [
+        title
+        for column, title in enumerate(table.header)
+        if column not in (gene, sample) and fold(title) not in plain.DESCRIPTIONS and table.is_numeric(column)
+    ]
+    alleles = [title for title in titles if fold(title) not in MEANING_OF]
+    if sample is not None:
+        return _Found(path, _distinct(table, sample), alleles if len(alleles) == 2 else [])
+    if pd.Index(table.text(gene)).duplicated().mean() >= 0.5:
+        return _inspect_unnamed_long(path, table, gene)
+    if not any(titles) or len(titles) == 1 or len(alleles) < len(titles) <= 4:
+        if _SNPSPLIT.search(path.name):
+            return _Found(*_siblings(path), ["genome1", "genome2"], True)
+        return _Found(*_siblings(path), alleles if len(alleles) == 2 else [])
+    if featurecounts.recognises(table) or all(map(_ENDINGS.search, titles)):
+        split = any(map(_SNPSPLIT.search, titles))
+        return _Found(
+            path, list(dict.fromkeys(map(_bam_sample, titles))), ["genome1", "genome2"] * split, split
+        )
+    return _Found(path, *_split_titles(titles))
+
+
+def _inspect_unnamed_long(path: Path, table: Table, gene: int) -> _Found:
+    """A long table without a `sample` column: the first columns that tell a gene's rows apart name it."""
+    cells = pd.DataFrame({"gene": table.columns[gene].codes})
+    keys: list[int] = []
+    for column in (i for i in range(len(table.header)) if i != gene and table.header[i]):
+        keys.append(column)
+        cells[column] = table.columns[column].codes
+        if not cells.duplicated().any():
+            rows = cells[keys].drop_duplicates().index
+            samples = ["_".join(table.cell(key, row) for key in keys) for row in rows]
+            pattern = "_".join(f"{{{table.header[key]}}}" for key in keys)
+            return _Found(path, samples, lines=["columns:", f"  sample: {_quoted(pattern)}"])
+    raise InputError(
+        f"{path} repeats its genes, and no column tells their rows apart. Add a column `sample`."
+    )
+
+
+def _distinct(table: Table, column: int | None) -> list[str]:
+    return [] if column is None else list(pd.unique(table.text(column)))
+
+
+def _bam_sample(path: str) -> str:
+    *folders, name = re.split(r"[/\\]", path)
+    return _ENDINGS.sub("", _SNPSPLIT.sub("", name)) or (folders[-1] if folders else name)
+
+
+def _split_titles(titles: list[str]) -> tuple[list[str], list[str]]:
+    """Samples and allele names, if each title is a sample with one of a few labels before or after it."""
+    readings = []
+    for pattern in (r"(?P<sample>.+)[\W_](?P<label>[^\W_]+)", r"(?P<label>[^\W_]+)[\W_](?P<sample>.+)"):
+        parts = [match for title in titles if (match := re.fullmatch(pattern, plain.FILLER.sub("", title)))]
+        labels = Counter(part["label"] for part in parts)
+        samples = list(dict.fromkeys(part["sample"] for part in parts))
+        common = [label for label, size in labels.items() if size == len(samples)]
+        names = [label for label in common if fold(label) not in MEANING_OF]
+        replicates = all(re.fullmatch(r"(?i)(r|rep)?\d\d?", name) for name in names) and bool(names)
+        if 2 <= len(common) <= 4 and len(names) in (0, 2) and not replicates:
+            readings.append((len(common) - len(names), samples, names))
+    return max(readings, key=lambda reading: reading[0])[1:] if readings else (titles, [])
+
+
+def _siblings(path: Path) -> tuple[Path, list[str]]:
+    """The pattern that finds one sample's file and its likes, and the samples that it finds."""
+    if len(cousins := sorted(path.parent.parent.glob(f"*/{path.name}"))) > 1:
+        return path.parent.parent / "{sample}" / path.name, [cousin.parent.name for cousin in cousins]
+    names = sorted(other.name for other in path.parent.iterdir() if not other.name.startswith("."))
+    ending = re.sub(r"^.+?(?=[._-]?ReadsPerGene|\.|$)", "", path.name, count=1)
+    stems = [name.removesuffix(ending) for name in names if name.endswith(ending) and name != SHEET]
+    if _SNPSPLIT.search(ending):
+        ending = re.sub(r"genome[12]|unassigned|allele_flagged", "*", ending, count=1)
+    return path.parent / f"{{sample}}{ending}", stems
