@@ -89,8 +89,9 @@ _GENE = np.dtype(
     ]
 )
 
-_inner = njit(error_model="numpy", no_cpython_wrapper=True, no_cfunc_wrapper=True)
-_entry = njit(error_model="numpy", cache=True, nogil=True, no_cfunc_wrapper=True)
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_inner: Any = njit(**_OPTIONS | {"no_cpython_wrapper": True})
+_entry: Any = njit(cache=True, nogil=True, **_OPTIONS)
 
 
 def _made_for(source: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]:

@@ -1,0 +1,69 @@
+"""`trecase simulate-bias`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+_VARIANTS = "Parents from a reference and variants"
+_OWN = "Your own pipeline"
+
+
+def _option(text: str, panel: str) -> Any:
+    return typer.Option(help=text, rich_help_panel=panel, show_default=False)
+
+
+def simulate_bias_command(
+    parent_a: Annotated[
+        Path | None, typer.Argument(help="Strain A's genes as FASTA, or its genome with --gtf.")
+    ] = None,
+    parent_b: Annotated[Path | None, typer.Argument(help="The same for strain B.")] = None,
+    output: Annotated[Path, typer.Option("--output", "-o", help="The table to write.")] = Path("bias.tsv"),
+    read_length: Annotated[int, typer.Option(help="The length of your reads.")] = 100,
+    threads: Annotated[int | None, typer.Option(help="For BWA. All cores by default.")] = None,
+    reference: Annotated[Path | None, _option("The genome, as FASTA.", _VARIANTS)] = None,
+    vcf: Annotated[Path | None, _option("The strains' genotypes.", _VARIANTS)] = None,
+    gtf: Annotated[Path | None, _option("The exons, as GTF, GFF3 or BED.", _VARIANTS)] = None,
+    strains: Annotated[
+        str, _option("A,B: columns of the VCF, or `reference` for the genome's own strain.", _VARIANTS)
+    ] = "",
+    write_reads: Annotated[
+        Path | None, _option("Write the reads to this FASTQ file, and stop.", _OWN)
+    ] = None,
+    write_parents: Annotated[Path | None, _option("Write A.fa and B.fa to this folder.", _OWN)] = None,
+    alignments_a: Annotated[
+        Path | None, _option("SAM or BAM of those reads, aligned or assigned to strain A.", _OWN)
+    ] = None,
+    alignments_b: Annotated[Path | None, _option("The same for strain B.", _OWN)] = None,
+) -> None:
+    """Measure each gene's mapping bias from simulated reads, for the setting `bias`."""
+    from trecase.inference.bias_diagnostics import BIASED
+    from trecase.mapping.simulate import simulate_bias
+
+    table = simulate_bias(
+        parent_a,
+        parent_b,
+        reference=reference,
+        vcf=vcf,
+        gtf=gtf,
+        strains=[name.strip() for name in strains.split(",") if name.strip()],
+        read_length=read_length,
+        output=output,
+        write_reads=write_reads,
+        write_parents=write_parents,
+        alignments_a=alignments_a,
+        alignments_b=alignments_b,
+        threads=threads,
+        progress=True,
+    )
+    if table is None:
+        typer.echo(
+            f"Wrote {write_reads}. Run it through your pipeline, then repeat this command with "
+            "--alignments-a and --alignments-b in place of --write-reads."
+        )
+        return
+    typer.echo(
+        f"Wrote {output}: {len(table):,} genes. {table['bias'].count():,} have allele-specific reads, "
+        f"{((table['bias'] - 0.5).abs() > BIASED).sum():,} are biased by more than {BIASED} and "
+        f"{(table['ambiguity'] > 0).sum():,} have ambiguous reads.\nName it as `bias` in your settings."
+    )
