@@ -1,0 +1,63 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+from trecase.inference import bias_diagnostics as diagnostics
+from trecase.inference.published import PooledCross
+from trecase.simulation import draw_counts, realistic_genome, sample_sheet
+
+CALL, NONE = 0.01, 0.5
+
+
+def test_the_parents_rna_shows_assignment_error():
+    genome = realistic_genome(50).assign(mean=[1.0] + [20_000.0] * 49, allelic_share=0.5, rho=1e-6)
+    experiment = draw_counts(genome, sample_sheet(2, 2, inbreds=2), misassignment=0.02)
+    inbred_b = experiment.mother_b & experiment.father_b
+    experiment.a[1, inbred_b] = experiment.b[1, inbred_b] / 4
+    table = diagnostics.assignment_error(experiment)
+    np.testing.assert_allclose(table[["error_a", "error_b"]][2:], 0.02, atol=0.01)
+    assert table["error_b"][1] == pytest.approx(0.2) and np.isnan(table["error_a"][0])
+    assert list(np.flatnonzero(table["misassigned"])) == [1]
+
+
+@pytest.fixture
+def calls():
+    return pd.DataFrame(
+        {
+            "pg_dna_p": [NONE, NONE, NONE, NONE, CALL, CALL, np.nan],
+            "pg_half_p": [CALL, CALL, CALL, NONE, CALL, NONE, CALL],
+            "pg_fixed_p": [NONE, NONE, CALL, NONE, CALL, CALL, NONE],
+            "nb_p": NONE,
+            "table_bias": [0.7, 0.3, 0.5, 0.5, 0.5, 0.6, 1.0],
+            "ambiguity": [0.4, 0, 0, 0, 0, 0, 0],
+            "error_a": 0.0,
+            "error_b": np.nan,
+            "misassigned": [False, False, False, True, False, False, False],
+        }
+    )
+
+
+def test_concordance_counts_each_cell(calls):
+    row = (
+        diagnostics.concordance(calls, diagnostics.dna_standard(calls)).set_index("model").loc["PG, q = 1/2"]
+    )
+    assert row.tolist() == pytest.approx([6, 1 / 6, 1 / 6, 3 / 6, 1 / 6, 3 / 4, 1 / 2])
+    assert list(diagnostics.biased(calls).index) == [0, 1, 5]
+    assert diagnostics.dna_standard(calls.drop(columns=["nb_p", "pg_dna_p"])) is None
+
+
+def test_each_filter_has_its_cost_and_its_false_positives(calls):
+    table = diagnostics.filtering(calls)
+    assert list(table["kept"] * 7) == pytest.approx([7, 6, 6, 5, 3, 7])
+    assert list(table["false positive rate"]) == pytest.approx([3 / 4, 2 / 3, 1, 1, 1 / 2, 1 / 4])
+
+
+@pytest.mark.parametrize("direction", [(3, 0), (0, 3)])
+def test_a_call_holds_until_the_bias_would_explain_it(direction):
+    share = np.array([0.525, 0.425, 0.9, 0.1])
+    genome = realistic_genome(4).assign(mean=1e5, rho=1e-9, b0=np.log(share / (1 - share)), b1=0.0)
+    experiment = draw_counts(genome, sample_sheet(*direction))
+    table = diagnostics.sliding_bias(PooledCross.of(experiment, experiment.rna))
+    np.testing.assert_array_equal(table["pg_b_up_to"], [0.5, 0.4, 0.65, np.nan])
+    np.testing.assert_array_equal(table["pg_a_down_to"], [0.55, 0.45, np.nan, 0.35])
+    assert list(table["pg_robust"]) == [False, False, True, True]
