@@ -1,0 +1,5 @@
+"""`python -m trecase`."""
+
+from trecase.cli import main
+
+main()

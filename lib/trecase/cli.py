@@ -1,0 +1,107 @@
+"""The `trecase` command. Each subcommand imports what it needs, so that `--help` is quick."""
+
+import signal
+import sys
+from enum import StrEnum
+from importlib.metadata import version
+from pathlib import Path
+from types import FrameType
+from typing import Annotated
+
+import typer
+from rich.console import Console
+
+from trecase.errors import InputError
+from trecase.mapping.command import simulate_bias_command
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+_console = Console(markup=False, highlight=False, emoji=False, soft_wrap=True)
+
+Changes = Annotated[
+    list[str] | None, typer.Option("--set", metavar="KEY=VALUE", help="Replace one value. May be repeated.")
+]
+
+
+class Size(StrEnum):
+    quick = "quick"
+    full = "full"
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        _console.print(f"trecase {version('trecase')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[bool, typer.Option("--version", callback=_show_version, help="Show the version.")] = False,
+) -> None:
+    """Imprinted genes and strain effects from allele-specific RNA-seq of reciprocal crosses."""
+
+
+@app.command()
+def run(
+    params: Annotated[Path, typer.Argument(help="The settings file.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help="By default reports/NAME.")
+    ] = None,
+    changes: Changes = None,
+) -> None:
+    """Analyse a study and write its report."""
+    from trecase.run import pipeline
+
+    _console.print(f"Report: {pipeline.run(params, output, _pairs(changes), _console)}")
+
+
+@app.command()
+def study(
+    name: Annotated[str | None, typer.Argument(help="Leave it out to list the studies.")] = None,
+    size: Annotated[Size | None, typer.Option(help="By default quick.", case_sensitive=False)] = None,
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="DIR", help="By default reports/studies/NAME.")
+    ] = None,
+    changes: Changes = None,
+) -> None:
+    """Run a simulation study: a paper's reproduction, or the planner."""
+    from trecase.run.study import run_study, study_titles
+
+    if name is None:
+        for known, title in study_titles().items():
+            _console.print(f"{known:<24}{title}")
+        return
+    values = _pairs(changes) | ({"size": size.value} if size else {})
+    _console.print(f"Report: {run_study(name, output, values, _console)}")
+
+
+app.command("simulate-bias")(simulate_bias_command)
+
+
+def _pairs(changes: list[str] | None) -> dict[str, str]:
+    pairs = {}
+    for change in changes or []:
+        key, equals, value = change.partition("=")
+        if not equals:
+            raise InputError(f"--set {change}: write KEY=VALUE, such as --set seed=1.")
+        pairs[key.strip()] = value
+    return pairs
+
+
+def _interrupt(number: int, frame: FrameType | None) -> None:
+    raise KeyboardInterrupt
+
+
+def main() -> None:
+    """Exit with 0 when done, 2 for bad input or settings, and 1 for anything else."""
+    signal.signal(signal.SIGTERM, _interrupt)
+    try:
+        app(prog_name="trecase")
+    except InputError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

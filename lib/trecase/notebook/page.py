@@ -1,0 +1,100 @@
+"""A notebook's sentences, tables and figures. Each is marked, so that the report can collect it."""
+
+import io
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib as mpl
+import pandas as pd
+from IPython.display import display
+from matplotlib.figure import Figure
+
+from trecase.plots.style import RC
+from trecase.tables.text import sentence_html, table_html
+from trecase.tables.tsv import replacing, write_tsv
+
+_PAGE_INCHES = 10.0
+_LEFT = "<style>.trecase td.text, .trecase th.text {text-align: left}</style>"
+
+
+class Page:
+    """Shows results in a notebook, and keeps copies in `output`: tables in `results/`, figures in `figures/`."""
+
+    def __init__(self, output: str | Path) -> None:
+        self.folder = Path(output).expanduser().resolve()
+        self.style = dict(RC)
+
+    def say(self, text: str) -> None:
+        """Show a computed sentence. It is plain text, with names of settings or columns in backticks."""
+        _show(f"<p>{sentence_html(text)}</p>", text)
+
+    def conclude(self, text: str) -> None:
+        """Show a sentence that the report's front page repeats."""
+        _show(f"<p><strong>{sentence_html(text)}</strong></p>", text, conclusion=text)
+
+    def does_not_apply(self, text: str) -> None:
+        """Say why the notebook has nothing to do. Its page in the report ends here."""
+        _show(f"<p><strong>{sentence_html(text)}</strong></p>", text, conclusion=text, last=True)
+
+    def show(self, table: pd.DataFrame, most: int = 60) -> None:
+        """Show the first rows of a table, without its index. An empty table shows nothing."""
+        if len(table):
+            rest = f"<p>The first {most} of {len(table):,} rows.</p>" * (len(table) > most)
+            _show(_LEFT + table_html(table.head(most)) + rest, table.head(most).to_string(index=False))
+
+    def save(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
+        """Write `results/NAME.tsv`, and return the table."""
+        write_tsv(table, self.folder / "results" / f"{name}.tsv")
+        return table
+
+    @contextmanager
+    def figure(
+        self,
+        name: str,
+        caption: str,
+        *,
+        panels: int = 1,
+        columns: int = 3,
+        size: tuple[float, float] | None = None,
+        front: bool = False,
+        **shared: Any,
+    ) -> Iterator[Any]:
+        """Axes to draw on, which are then shown and saved as `figures/NAME.svg`.
+
+        Args:
+            caption: how to read the figure.
+            panels: with more than one, a list of axes is given, in rows of `columns`.
+            size: of the whole figure, in inches.
+            front: whether the report's front page shows it too.
+            shared: keywords of `Figure.subplots`, such as `sharey`.
+        """
+        columns = min(columns, panels)
+        rows = -(-panels // columns)
+        width = min(5.5, _PAGE_INCHES / columns)
+        with mpl.rc_context(self.style), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text, in its fonts
+            figure = Figure(size or (width * columns, min(3.9, width * 0.95) * rows), layout="constrained")
+            axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+            for spare in axes[panels:]:
+                spare.remove()
+            yield axes[0] if panels == 1 else axes[:panels]
+            svg = _svg(figure)
+        with replacing(self.folder / "figures" / f"{name}.svg") as file:
+            file.write_text(svg, encoding="utf-8")
+        marks = {"figure": name, "caption": caption, "front": front}
+        display({"image/svg+xml": svg, "text/plain": caption}, raw=True, metadata={"trecase": marks})
+        _show(f'<p class="caption"><em>{sentence_html(caption)}</em></p>', caption)
+
+
+def _svg(figure: Figure) -> str:
+    stream = io.StringIO()
+    figure.savefig(stream, format="svg", metadata={"Date": None, "Creator": None})
+    return stream.getvalue()
+
+
+def _show(html: str, text: str, **marks: Any) -> None:
+    wrapped = f'<div class="trecase tex2jax_ignore mathjax_ignore">{html}</div>'
+    display({"text/html": wrapped, "text/plain": text}, raw=True, metadata={"trecase": marks})

@@ -1,0 +1,103 @@
+"""Figures of the samples. `checked` is the result of `trecase.check`."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import EngFormatter, PercentFormatter
+
+from trecase.experiment import Experiment
+from trecase.plots import style
+from trecase.tables.samples import Similarity
+
+#: The parts of the genome whose strain share is checked, by the start of their columns' names.
+PARTS = {"autosome": "Autosomes", "x": "chrX", "mito": "Organelles"}
+
+
+def rows_size(samples: int) -> tuple[float, float]:
+    """A figure's size, in inches, for a row per sample."""
+    return 10, max(2.4, 1.1 + 0.17 * samples)
+
+
+def library_sizes(checked: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Each sample's reads, and those of them that are allele-specific."""
+    ax, rows = style.axes(ax), np.arange(len(checked))
+    for column, colour, label in (
+        ("reads", style.PALE, "all"),
+        ("allelic_reads", style.GREY, "allele-specific"),
+    ):
+        if (checked[column] > 0).any():
+            ax.barh(rows, checked[column].fillna(0), color=colour, label=label)
+    ax.xaxis.set_major_formatter(EngFormatter(sep=""))
+    ax.set_xlabel("Reads in genes")
+    style.legend_above(ax)
+    return sample_rows(ax, checked)
+
+
+def allelic_share(checked: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """The share of each sample's reads that are allele-specific."""
+    ax = style.axes(ax)
+    ax.barh(
+        np.arange(len(checked)), (checked["allelic_reads"] / checked["reads"]).fillna(0), color=style.GREY
+    )
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.set_xlabel("Allele-specific share of the reads")
+    return sample_rows(ax, checked)
+
+
+def strain_share(
+    experiment: Experiment, checked: pd.DataFrame, part: str = "autosome", *, ax: Axes | None = None
+) -> Axes:
+    """Strain B's share of a part of the genome (one of `PARTS`), against what each sample's label predicts."""
+    ax, rows = style.axes(ax), np.arange(len(checked))
+    seen, expected = checked[f"{part}_share"], checked[f"{part}_expected"]
+    ax.hlines(rows, seen, expected.fillna(seen), color=style.GREY, linewidth=0.8)
+    ax.scatter(expected, rows, s=70, facecolors="none", edgecolors=style.GREY, linewidths=0.8)
+    ax.scatter(seen, rows, s=20, color=np.where(checked["used"], style.INK, style.ALERT), zorder=3)
+    names = experiment.samples["strain_b"].unique()
+    ax.set(
+        title=PARTS[part], xlabel=f"{names[0] if len(names) == 1 else 'Strain B'} share of the typical gene"
+    )
+    ax.grid(axis="y", color="#EEEEEE")
+    ax.set_axisbelow(True)
+    style.share_scale(ax, "x")
+    return sample_rows(ax, checked)
+
+
+def components(alike: Similarity, by: str | None = None, *, ax: Axes | None = None) -> Axes:
+    """The first two principal components of expression, by cross, or by a column of the samples' table."""
+    ax, table, (x, y) = style.axes(ax), alike.samples, alike.components[:, :2].T
+    groups = table[by] if by else table["mother"] + " x " + table["father"]
+    for number, group in enumerate(groups.unique()):
+        members = (groups == group).to_numpy()
+        colour, marker = style.GROUPS[number % len(style.GROUPS)], "osD^v"[number // len(style.GROUPS) % 5]
+        ax.scatter(
+            x[members], y[members], s=34, color=colour, marker=marker, alpha=0.85, linewidths=0, label=group
+        )
+    if (aside := ~table["used"].to_numpy(bool)).any():
+        ax.scatter(x[aside], y[aside], s=80, marker="x", color=style.ALERT, linewidths=1.2, label="set aside")
+    ax.set(xlabel=f"PC1 ({alike.explained[0]:.0%})", ylabel=f"PC2 ({alike.explained[1]:.0%})")
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1))
+    return ax
+
+
+def clustering(alike: Similarity, *, ax: Axes | None = None) -> Axes:
+    """A tree of the samples, by average linkage on one minus the correlation of their expression."""
+    from scipy.cluster.hierarchy import dendrogram, linkage
+
+    ax = style.axes(ax)
+    distances = np.maximum(1 - alike.correlation[np.triu_indices(len(alike.samples), 1)], 0)
+    tree = dendrogram(linkage(distances, "average"), no_plot=True)
+    for heights, places in zip(tree["dcoord"], tree["icoord"], strict=True):
+        ax.plot(heights, (np.array(places) - 5) / 10, color=style.GREY, linewidth=1)
+    ax.set(xlabel="1 − correlation", xlim=(0, None))
+    return sample_rows(ax, alike.samples.iloc[tree["leaves"]])
+
+
+def sample_rows(ax: Axes, table: pd.DataFrame) -> Axes:
+    """Name a row for each sample, from the top, and mark those set aside."""
+    names = [style.short(name) for name in table["sample"]]
+    ax.set_yticks(np.arange(len(table)), np.where(table["used"], names, np.char.add(names, " (set aside)")))
+    ax.set_ylim(len(table) - 0.4, -0.6)
+    for label, used in zip(ax.get_yticklabels(), table["used"], strict=False):  # shared axes show none
+        label.set_color(style.INK if used else style.ALERT)
+    return ax

@@ -1,0 +1,81 @@
+"""The colours and look that all figures share. The colours are Okabe and Ito's, safe for colour-blind readers."""
+
+from typing import Any
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
+
+MATERNAL, PATERNAL = "#D55E00", "#0072B2"
+STRAIN_A, STRAIN_B = "#E69F00", "#009E73"
+#: For whatever stands out and is neither a parent nor a strain.
+ACCENT, SKY = "#CC79A7", "#56B4E9"
+INK, GREY, PALE = "#222222", "#777777", "#C8C8C8"
+#: For series with no meaning of their own, such as methods.
+SERIES = (INK, SKY, ACCENT, STRAIN_A, STRAIN_B, PATERNAL, MATERNAL, GREY)
+#: For groups of samples.
+GROUPS = (STRAIN_A, SKY, ACCENT, STRAIN_B, INK)
+#: For a sample that was set aside.
+ALERT = "#A50F15"
+
+#: Keywords of `ax.scatter` for a point per gene. Drawing them as an image keeps an SVG small.
+CLOUD: dict[str, Any] = {"s": 6, "linewidths": 0, "rasterized": True}
+#: Keywords of `ax.axhline` or `ax.plot` for what is expected.
+GUIDE: dict[str, Any] = {"color": GREY, "linewidth": 0.8, "linestyle": (0, (4, 3)), "zorder": 1}
+
+RC: dict[Any, Any] = {
+    "axes.edgecolor": GREY,
+    "axes.prop_cycle": mpl.cycler(color=SERIES),
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "axes.titleweight": "bold",
+    "font.sans-serif": ["DejaVu Sans", "Arial", "Helvetica"],
+    "font.size": 9,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "legend.handletextpad": 0.3,
+    "savefig.dpi": 170,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "trecase",
+    "xtick.labelsize": 8,
+    "ytick.labelsize": 8,
+}
+
+
+def axes(ax: Axes | None) -> Axes:
+    """The axes to draw on: those given, or a new figure's."""
+    if ax is not None:
+        return ax
+    from matplotlib import pyplot
+
+    with mpl.rc_context(RC):
+        return pyplot.subplots(figsize=(5.5, 4), layout="constrained")[1]
+
+
+def log_scale(ax: Axes, which: str) -> None:
+    """Make the `x` or `y` axis, or both, logarithmic, with plain numbers as labels."""
+    for name in which:
+        ax.set(**{f"{name}scale": "log"})
+        axis = getattr(ax, f"{name}axis")
+        axis.set_major_locator(LogLocator(numticks=6))
+        axis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,.0f}" if x >= 1 else f"{x:g}"))
+        axis.set_minor_formatter(NullFormatter())
+
+
+def share_scale(ax: Axes, which: str) -> None:
+    """Make the `x` or `y` axis, or both, run from 0 to 100%."""
+    for name in which:
+        ax.set(**{f"{name}lim": (-0.04, 1.04), f"{name}ticks": [0, 0.25, 0.5, 0.75, 1]})
+        getattr(ax, f"{name}axis").set_major_formatter(PercentFormatter(1, decimals=0))
+
+
+def legend_above(ax: Axes, columns: int = 4) -> None:
+    """A legend between the title and the axes, where it covers no data."""
+    ax.legend(loc="lower right", bbox_to_anchor=(1, 1), ncols=columns, borderaxespad=0, columnspacing=1)
+
+
+def short(name: str, most: int = 32) -> str:
+    """A name that fits beside an axis, with its middle left out if need be."""
+    return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"

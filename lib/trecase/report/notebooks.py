@@ -1,0 +1,115 @@
+"""An executed notebook as an offline page: formulas as MathML, and code folded."""
+
+import base64
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import nbformat
+from latex2mathml.converter import convert
+from markupsafe import Markup, escape
+from nbconvert.filters.ansi import strip_ansi
+from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
+from nbformat import NotebookNode
+from pygments import highlight
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import PythonLexer
+
+from trecase.errors import InputError
+from trecase.report.templates import render
+
+_PARAMETER_TAGS = {"parameters", "injected-parameters"}
+
+
+class _MathRenderer(IPythonRenderer):
+    def inline_math(self, body: str) -> str:
+        return convert(body)
+
+    def block_math(self, body: str) -> str:
+        return convert(body, display="block")
+
+    def latex_environment(self, name: str, body: str) -> str:
+        return self.block_math(rf"\begin{{{name}}}{body}\end{{{name}}}")
+
+
+def read_notebook(path: Path) -> NotebookNode:
+    try:
+        return nbformat.read(path, as_version=4)
+    except OSError as error:
+        raise InputError(f"{path}: cannot read the notebook: {error.strerror}.") from None
+    except (ValueError, AttributeError, nbformat.ValidationError):
+        raise InputError(f"{path} is not a Jupyter notebook. Save it from JupyterLab as .ipynb.") from None
+
+
+def title_of(path: Path) -> str:
+    """A notebook's first heading, or else its name."""
+    return _title(read_notebook(path)) or path.stem
+
+
+def declared_parameters(path: Path) -> list[str]:
+    """The names that a notebook's `parameters` cell assigns."""
+    cells = [cell for cell in read_notebook(path).cells if "parameters" in cell.metadata.get("tags", [])]
+    return re.findall(r"^(\w+)\s*[:=]", cells[0].source, re.MULTILINE) if cells else []
+
+
+def marked(notebook: NotebookNode) -> Iterator[dict[str, Any]]:
+    """The marks of what `Page` showed, each with its figure as `image` if it is one."""
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            if marks := output.get("metadata", {}).get("trecase"):
+                yield {**marks, "image": _image(output.data)}
+
+
+def render_notebook(notebook: NotebookNode, *, links: dict[str, str] | None = None, here: str = "") -> str:
+    """The page, which needs no other file. `links` maps addresses to titles, and `here` is its own among them."""
+    cells = []
+    for cell in notebook.cells:
+        if cell.cell_type == "markdown":
+            renderer = _MathRenderer(
+                escape=False, attachments=cell.get("attachments"), exclude_anchor_links=True
+            )
+            cells.append({"prose": Markup(MarkdownWithMath(renderer=renderer).render(cell.source))})
+        elif cell.cell_type == "code" and cell.source.strip():
+            tags = _PARAMETER_TAGS & set(cell.metadata.get("tags", []))
+            cells.append(
+                {
+                    "label": tags.pop().replace("-", " ") if tags else "code",
+                    "code": Markup(highlight(cell.source, PythonLexer(), HtmlFormatter())),
+                    "outputs": [_output(output) for output in cell.outputs],
+                }
+            )
+            if any(output.get("metadata", {}).get("trecase", {}).get("last") for output in cell.outputs):
+                break
+    colours = Markup(HtmlFormatter().get_style_defs(".highlight"))
+    return render(
+        "notebook.html", title=_title(notebook), cells=cells, links=links, here=here, colours=colours
+    )
+
+
+def _title(notebook: NotebookNode) -> str:
+    prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+    heading = re.search(r"^#+ +(.+)", prose, re.MULTILINE)
+    return heading[1].strip() if heading else ""
+
+
+def _image(data: dict[str, str]) -> str:
+    if "image/svg+xml" in data:
+        return f"data:image/svg+xml;base64,{base64.b64encode(data['image/svg+xml'].encode()).decode()}"
+    return next(
+        (f"data:{kind};base64,{data[kind]}" for kind in ("image/png", "image/jpeg") if kind in data), ""
+    )
+
+
+def _output(output: NotebookNode) -> Any:
+    data = output.get("data", {})
+    if "application/vnd.jupyter.widget-view+json" in data:
+        return Markup('<p class="caption">This widget works when the notebook is open in JupyterLab.</p>')
+    if image := _image(data):
+        return Markup('<img src="{}" alt="{}">').format(image, data.get("text/plain", ""))
+    if "text/html" in data:
+        return Markup(data["text/html"])
+    if "text/markdown" in data:
+        return Markup(MarkdownWithMath(renderer=_MathRenderer(escape=True)).render(data["text/markdown"]))
+    text = data.get("text/plain") or output.get("text") or "\n".join(output.get("traceback", []))
+    return Markup("<pre>{}</pre>").format(escape(strip_ansi(text))) if text else ""

@@ -1,0 +1,1 @@
+"""Running notebooks with papermill, into a folder that is replaced only by a finished run."""

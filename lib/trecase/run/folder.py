@@ -1,0 +1,129 @@
+"""The output folder. A run works in a hidden part of it, and replaces the previous run only when it is complete."""
+
+import json
+import shutil
+import signal
+import sqlite3
+from collections.abc import Iterable, Iterator
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from trecase.errors import InputError
+
+#: The version of a run folder's layout, in `provenance.json`.
+FORMAT = 1
+RECORD, FRONT_PAGE = "provenance.json", "index.html"
+_WORK = ".trecase-unfinished"
+
+
+class RunFolder:
+    """`staging` is where the run writes. Only files that `provenance.json` lists are ever replaced or deleted."""
+
+    def __init__(self, output: Path) -> None:
+        self.output = output
+        self.work = output / _WORK
+        self.staging = self.work / "staging"
+        self._complete = self.work / "complete"
+        self._inputs: set[Path] = set()
+
+    def claim(self, names: Iterable[str], inputs: Iterable[Path] = ()) -> None:
+        """Make sure that writing these files, and deleting the previous run's, destroys nothing of the user's."""
+        self._inputs |= {path.resolve() for path in inputs}
+        previous = _listed(self.output)
+        for name in [*names, *previous]:
+            path = self.output / name
+            blocked = [p for p in path.parents if p.exists() and not p.is_dir()]
+            foreign = path.is_dir() or (name not in previous and (path.exists() or path.is_symlink()))
+            if foreign or blocked or path.resolve() in self._inputs:
+                what = "is an input of this run" if path.resolve() in self._inputs else "is not from a run"
+                raise InputError(
+                    f"{(blocked or [path])[0]} {what}, and would be overwritten. "
+                    "Move it, or choose another folder with --output."
+                )
+
+    def publish(self, record: dict[str, Any]) -> None:
+        """Write `provenance.json`, and put the staged files in the previous run's place."""
+        names = sorted(p.relative_to(self.staging).as_posix() for p in self.staging.rglob("*") if p.is_file())
+        text = json.dumps({"format": FORMAT, **record, "files": names}, indent=2, ensure_ascii=False)
+        (self.staging / RECORD).write_text(text + "\n", encoding="utf-8")
+        self.claim([*names, RECORD])
+        with _uninterrupted():
+            self.staging.rename(self._complete)
+            self.move_in()
+
+    def move_in(self) -> None:
+        """Finish publishing, even if a kill cut it short. The folder has no front page while it is mixed."""
+        if (self._complete / RECORD).is_file():
+            new = _listed(self._complete)
+            for name in [FRONT_PAGE, *(_listed(self.output) - new)]:
+                (self.output / name).unlink(missing_ok=True)
+            for name in [*(new - {RECORD, FRONT_PAGE}), RECORD]:
+                if (self._complete / name).exists():
+                    (self.output / name).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.move(self._complete / name, self.output / name)
+        if (self._complete / FRONT_PAGE).is_file():
+            (self._complete / FRONT_PAGE).replace(self.output / FRONT_PAGE)
+        shutil.rmtree(self._complete, ignore_errors=True)
+
+
+@contextmanager
+def run_folder(output: Path) -> Iterator[RunFolder]:
+    """Hold `output` for one run. Whatever was not published is gone afterwards."""
+    folder = RunFolder(output.expanduser().resolve())
+    created = [path for path in folder.work.parents if not path.exists()]
+    try:
+        folder.work.mkdir(parents=True, exist_ok=True)
+        lock = sqlite3.connect(folder.work / "lock", timeout=0)
+    except (OSError, sqlite3.Error) as error:
+        reason = getattr(error, "strerror", error)
+        raise InputError(
+            f"Cannot write to {output}: {reason}. Choose another folder with --output."
+        ) from None
+    with closing(lock):
+        try:
+            lock.execute("BEGIN EXCLUSIVE")  # a lock on every system, and one that ends with its process
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:  # anything else is a disk without locks
+                raise InputError(
+                    f"Another run is writing to {output}. Wait for it, or choose another folder with --output."
+                ) from None
+        try:
+            folder.move_in()
+            shutil.rmtree(folder.staging, ignore_errors=True)
+            (folder.staging / "notebooks").mkdir(parents=True)
+            folder.claim([RECORD, FRONT_PAGE])
+            yield folder
+        finally:
+            with _uninterrupted(), suppress(OSError):
+                if not (folder.work / "complete").exists():
+                    shutil.rmtree(folder.work)
+                for path in created:
+                    path.rmdir()
+
+
+def _listed(folder: Path) -> set[str]:
+    """The files of the run in `folder`; none if its `provenance.json` is not a run's."""
+    try:
+        record = json.loads((folder / RECORD).read_bytes())
+        version, names = record["format"], {str(name) for name in record["files"]}
+        record["versions"]["trecase"]
+    except (OSError, ValueError, KeyError, TypeError):
+        return set()
+    if version != FORMAT:
+        raise InputError(
+            f"{folder} is from a newer trecase. Upgrade, or choose another folder with --output."
+        )
+    return {name for name in names if not Path(name).is_absolute() and ".." not in Path(name).parts} | {
+        RECORD
+    }
+
+
+@contextmanager
+def _uninterrupted() -> Iterator[None]:
+    handlers = {number: signal.signal(number, signal.SIG_IGN) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield
+    finally:
+        for number, handler in handlers.items():
+            signal.signal(number, handler)

@@ -1,0 +1,128 @@
+"""Executing notebooks with papermill, in a kernel of this interpreter."""
+
+import logging
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Mapping
+from contextlib import ExitStack
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from jupyter_client.kernelspec import KernelSpec
+from jupyter_client.manager import AsyncKernelManager
+from jupyter_core.utils import run_sync
+
+from trecase.errors import InputError
+
+if TYPE_CHECKING:
+    from nbformat import NotebookNode
+
+_SOCKET_PATH_BYTES = 70  # of about 104 that a socket's path may have, the folder can take this many
+_START_SECONDS = 600  # a busy cluster node, or a first import from a network disk
+_OPTIONS = (
+    "--HistoryManager.enabled=False",  # runs at the same time would wait for its database
+    "--InteractiveShell.colors=nocolor",
+    "--IPKernelApp.exec_lines=import trecase.notebook",  # while the caller is still reading the counts
+)
+
+
+class NotebookError(RuntimeError):
+    """A notebook failed for another reason than bad input."""
+
+
+class _OwnKernel(AsyncKernelManager):
+    """Ignores the registered kernels, which may be missing or belong to another environment."""
+
+    kernel_spec = KernelSpec(
+        language="python", argv=[sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
+    )
+
+
+class Kernel:
+    """A running kernel. Notebooks that share one pay for their imports once, and see none of each other's names."""
+
+    def __init__(self, folder: Path, environment: Mapping[str, str] = {}) -> None:
+        """Start it in `folder`, without waiting for it."""
+        self._exit = ExitStack()
+        short = len(os.fsencode(tempfile.gettempdir())) < _SOCKET_PATH_BYTES or os.name == "nt"
+        private = self._exit.enter_context(tempfile.TemporaryDirectory(dir=None if short else "/tmp"))
+        self._manager = _OwnKernel(
+            transport="tcp" if os.name == "nt" else "ipc", connection_file=str(Path(private, "k.json"))
+        )
+        self._log = Path(private, "log")
+        run_sync(self._manager.start_kernel)(
+            extra_arguments=list(_OPTIONS),
+            cwd=str(folder),
+            env=os.environ | {"IPYTHONDIR": private, **environment},
+            stdout=subprocess.DEVNULL,
+            stderr=self._exit.enter_context(self._log.open("wb")),
+        )
+        self._used = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        with self._exit:
+            if self._manager.has_kernel:
+                run_sync(self._manager.shutdown_kernel)(now=True)
+
+    def execute(self, source: Path, target: Path, parameters: Mapping[str, Any]) -> "NotebookNode":
+        """Run the notebook `source`, and write it with its outputs to `target`.
+
+        Raises:
+            InputError: if a cell raised one.
+            NotebookError: if a cell raised anything else, or the kernel died.
+        """
+        import nbformat
+        import papermill
+        from nbclient.exceptions import DeadKernelError
+
+        logging.getLogger("papermill").setLevel(logging.ERROR)
+        if self._used:
+            run_sync(self._forget)()
+        self._used = True
+        try:
+            notebook = papermill.execute_notebook(
+                str(source).replace("{", "{{").replace("}", "}}"),  # papermill fills in braces
+                None,
+                dict(parameters),
+                progress_bar=False,
+                kernel_name="python3",
+                language="python",
+                start_timeout=_START_SECONDS,
+                km=self._manager,
+            )
+        except papermill.PapermillExecutionError as error:
+            if error.ename == InputError.__name__:
+                raise InputError(error.evalue) from None
+            trace = "\n".join(error.traceback)
+            raise NotebookError(f"{source.name} failed in cell {error.exec_count}:\n{trace}") from None
+        except DeadKernelError:
+            log = self._log.read_text(errors="replace")[-2_000:]
+            raise NotebookError(f"{source.name}: the kernel died; memory may have run out.\n{log}") from None
+        if notebook.metadata.papermill.exception:
+            raise NotebookError(f"{source.name} stopped before its last cell.")
+        notebook.metadata.papermill.update(input_path=source.name, output_path=target.name)
+        nbformat.write(notebook, target)
+        return notebook
+
+    async def _forget(self) -> None:
+        client = self._manager.client()
+        client.start_channels()
+        try:
+            await client.execute("get_ipython().reset(new_session=True)", silent=True, reply=True)
+        finally:
+            client.stop_channels()
+
+
+def execute_notebook(source: Path, target: Path, parameters: Mapping[str, Any]) -> "NotebookNode":
+    """Run one notebook in a kernel of its own, which starts in the folder of `target`."""
+    target.parent.mkdir(parents=True, exist_ok=True)
+    with Kernel(target.parent) as kernel:
+        return kernel.execute(source, target, parameters)

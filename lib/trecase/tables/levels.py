@@ -1,0 +1,66 @@
+"""One level of `split_by`, with its part of a result table."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from trecase.experiment import Experiment, Flags
+
+
+@dataclass(frozen=True, eq=False)
+class Level:
+    """What a figure or a summary of one level is made from. Without `split_by`, its name is empty."""
+
+    name: str
+    table: pd.DataFrame
+    whole: Experiment
+    used: Flags  # those of the whole experiment's samples that are in this level and passed the checks
+
+    @cached_property
+    def experiment(self) -> Experiment:
+        """The counts of the samples that are used."""
+        return self.whole if self.used.all() else self.whole.select(samples=self.used)
+
+    @property
+    def strains(self) -> tuple[str, str]:
+        sample = self.whole.samples[self.used].iloc[0]
+        return sample["strain_a"], sample["strain_b"]
+
+    @property
+    def prefix(self) -> str:
+        """What a sentence about this level starts with."""
+        return f"{self.name}: " if self.name else ""
+
+    def has(self, column: str) -> bool:
+        """Whether the column holds any value."""
+        return column in self.table and bool((self.table[column].notna() & (self.table[column] != "")).any())
+
+    def with_table(self, table: pd.DataFrame) -> "Level":
+        return replace(self, table=table)
+
+
+def split(experiment: Experiment, checked: pd.DataFrame, table: pd.DataFrame) -> list[Level]:
+    """The levels that have a usable sample. `checked` is the result of `trecase.check`."""
+    column, used = experiment.settings.split_by, checked["used"].to_numpy(bool)
+    if column is None:
+        return [Level("", table, experiment, used)] if used.any() else []
+    labels = experiment.samples[column].to_numpy(str)
+    rows = table.groupby(column, sort=False).indices if column in table else {}
+    return [
+        Level(
+            name, table.iloc[rows.get(name, [])].reset_index(drop=True), experiment, used & (labels == name)
+        )
+        for name in dict.fromkeys(np.asarray(labels[used]).tolist())
+    ]
+
+
+def stacked(levels: list[Level], tables: list[pd.DataFrame]) -> pd.DataFrame:
+    """A table for each level as one, with a first column that names the level if there are any."""
+    if not levels or not levels[0].name:
+        return tables[0] if tables else pd.DataFrame()
+    whole = pd.concat(tables, ignore_index=True)
+    names = np.repeat([level.name for level in levels], [len(table) for table in tables])
+    whole.insert(0, levels[0].whole.settings.split_by, names, allow_duplicates=True)
+    return whole

@@ -1,0 +1,72 @@
+"""The samples at a glance: the verdicts of the checks, and how alike their expression is."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from trecase.checks.measures import abundance
+from trecase.experiment import Experiment, Floats
+from trecase.tables.text import counted, listed
+
+_DEEPEST, _MOST_VARIABLE = 5_000, 1_000
+_LEAST_GENES = _LEAST_SAMPLES = 3
+
+
+class Similarity(NamedTuple):
+    """The RNA samples' expression, compared on the most variable of the well-covered autosomal genes."""
+
+    samples: pd.DataFrame  # their rows of `trecase.check`'s table
+    correlation: Floats  # of the genes' departures from their means
+    components: Floats  # samples by principal components
+    explained: Floats  # each component's share of the variance
+
+
+def similarity(experiment: Experiment, checked: pd.DataFrame) -> Similarity | None:
+    """None with too few genes or samples."""
+    counts = abundance(experiment)
+    columns = experiment.rna & (np.nansum(counts, axis=0) > 0)
+    depth = np.nansum(counts, axis=1) * (experiment.kind == "autosome")
+    rows = np.argsort(-depth, kind="stable")[: min(_DEEPEST, np.count_nonzero(depth))]
+    if columns.sum() < _LEAST_SAMPLES or len(rows) < _LEAST_GENES:
+        return None
+    counts = counts[rows][:, columns]
+    sizes = np.maximum(np.nansum(counts, axis=0), 1)
+    logs = np.ma.masked_invalid(np.log2(counts / sizes * np.median(sizes) + 5))
+    centred = (logs - logs.mean(axis=1, keepdims=True)).filled(0)
+    centred = centred[np.argsort(-centred.var(axis=1), kind="stable")[:_MOST_VARIABLE]]
+    if not centred.std(axis=0).all():
+        return None
+    _, spread, axes = np.linalg.svd(centred, full_matrices=False)
+    return Similarity(
+        checked[columns], np.corrcoef(centred.T), axes.T * spread, spread**2 / np.sum(spread**2)
+    )
+
+
+def with_problems(checked: pd.DataFrame) -> pd.DataFrame:
+    """The samples that a check had something to say about, those set aside first."""
+    rows = checked[checked["problem"].fillna("") != ""].sort_values("used", kind="stable")
+    verdict = np.where(rows["used"], "kept", "set aside")
+    return pd.DataFrame({"sample": rows["sample"], "verdict": verdict, "why": rows["problem"]})
+
+
+def verdict(checked: pd.DataFrame) -> str:
+    problems = with_problems(checked)
+    aside, kept = (problems["sample"][problems["verdict"] == word] for word in ("set aside", "kept"))
+    doubts = f" In doubt, but kept: {listed(kept)}." if len(kept) else ""
+    if not len(aside):
+        return f"All {counted(len(checked), 'sample')} are used.{doubts}"
+    return (
+        f"{len(checked) - len(aside)} of {len(checked)} samples are used. Set aside: {listed(aside)}.{doubts}"
+    )
+
+
+def depth_sentence(checked: pd.DataFrame) -> str:
+    reads, allelic = checked["reads"].dropna(), checked["allelic_reads"]
+    if not len(reads):
+        return f"There are no totals. The samples have {allelic.min():,.0f} to {allelic.max():,.0f} allele-specific reads."
+    share = (allelic / checked["reads"])[(allelic > 0) & (checked["reads"] > 0)]
+    rest = f"A median of {share.median():.0%} are" if len(share) else "None is"
+    return (
+        f"The samples have {reads.min():,.0f} to {reads.max():,.0f} reads in genes. {rest} allele-specific."
+    )
