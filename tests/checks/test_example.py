@@ -1,6 +1,8 @@
 import pandas as pd
 
 from shared_data import ROOT
+from trecase.checks import check_samples
+from trecase.readers import load
 from trecase.simulation.example import write_example
 
 
@@ -13,3 +15,10 @@ def test_data_folder_is_what_the_simulator_writes(tmp_path):
             pd.read_csv(path, sep="\t"), pd.read_csv(tmp_path / path.name, sep="\t")
         )
     assert sum(path.stat().st_size for path in stored) < 1.1e6
+
+
+def test_only_the_planted_sample_is_set_aside():
+    table = check_samples(load(ROOT / "params/example.yaml"))
+    [planted] = table[table["problem"] != ""].itertuples()
+    assert (planted.sample, planted.used) == ("CxW_F4", False)
+    assert planted.problem.endswith("it is probably WSB x CAST.")

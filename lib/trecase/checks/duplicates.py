@@ -106,13 +106,13 @@ def find_duplicates(experiment: Experiment, findings: Findings) -> list[tuple[in
     near = _Neighbours.of(layers, distance, experiment.rna, left)
     findings.figures["noise_ratio"] = near.noise
     while near.same.any():
-        for i in np.flatnonzero(near.same):
+        for i in np.flatnonzero(near.same).tolist():
             if left[i] and left[near.partner[i]]:
                 kept, copy = sorted((int(i), int(near.partner[i])), key=lambda j: (-depth[j], j))
                 pairs.append((kept, copy))
                 left[copy] = False
         near = _Neighbours.of(layers, distance, experiment.rna, left)
-    for i in np.flatnonzero(near.quiet & experiment.rna):
+    for i in np.flatnonzero(near.quiet & experiment.rna).tolist():
         findings.note(
             i,
             f"{_no_variation(experiment, near.partner[i])}. If they are runs of one library, add them "

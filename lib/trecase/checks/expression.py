@@ -9,7 +9,7 @@ from trecase.experiment import Experiment, Flags, Floats
 
 _MIN_GENES = 500
 _MARKERS = 0.05  # of the genes, those that differ most between the inbreds
-_NEAR = 0.15  # genotypes lie 0.5 apart
+_MIN_DISTANCE = 0.35  # genotypes lie 0.5 apart
 
 
 def _positions(experiment: Experiment, judged: Flags) -> Floats:
@@ -36,12 +36,15 @@ def check_expression(experiment: Experiment, unknown: Flags, findings: Findings)
     """Set aside those `unknown` samples whose expression is that of another genotype."""
     judged = findings.sound & experiment.rna & ~np.isnan(experiment.total).all(axis=0)
     position = findings.figures["expression_position"] = _positions(experiment, judged)
-    distance = np.abs(position - (1.0 * experiment.mother_b + experiment.father_b) / 2)
-    if (distance < _NEAR).sum() < 0.7 * judged.sum():  # tissue or batch outweighs genotype
+    copies_b = 1.0 * experiment.mother_b + experiment.father_b
+    distance = np.abs(position - copies_b / 2)
+    if np.isnan(distance).all():
         return
+    # Batch and tissue also move samples along this line, by as much as most of them show.
+    limit = max(_MIN_DISTANCE, 4 * np.nanquantile(distance, 0.7))
     nearest = np.clip(np.round(2 * position), 0, 2)
     a, b = experiment.strains
-    for i in np.flatnonzero(unknown & (distance > 0.5 - _NEAR)):
+    for i in np.flatnonzero(unknown & (distance > limit) & (nearest != copies_b)).tolist():
         guess = (f"inbred {a}", "an F1", f"inbred {b}")[int(nearest[i])]
         findings.set_aside(
             i,

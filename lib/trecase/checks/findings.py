@@ -20,3 +20,8 @@ class Findings:
     def set_aside(self, sample: int, sentence: str) -> None:
         self.note(sample, sentence)
         self.sound[sample] = False
+
+
+def listed(items: list[str]) -> str:
+    """`a, b and c`."""
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))

@@ -36,7 +36,7 @@ def check_genotype(experiment: Experiment, autosomes: Share, findings: Findings)
     mosaic_f1 = balanced > np.maximum(0.15, (1 - only_a - only_b) / 2)
     foreign &= np.where(f1, ~np.isnan(usual) & mosaic_f1, only_own > _MOSAIC)
     a, b = experiment.strains
-    for i in np.flatnonzero(findings.sound & (wrong | foreign)):
+    for i in np.flatnonzero(findings.sound & (wrong | foreign)).tolist():
         if foreign[i]:
             seen = f"Of its autosomal genes {only_a[i]:.0%} show only {a} and {only_b[i]:.0%} only {b}"
             guess = "from a third strain or a backcross"

@@ -63,12 +63,12 @@ def rare(odd: Flags, among: Flags) -> bool:
     return bool(odd.sum() <= max(1, among.sum() // 4))
 
 
-def leaning(b: Floats, reads: Floats, centre: Floats | float) -> Floats:
-    """+1 where strain B has clearly 70% or more of a gene, -1 where A has, else 0.
+def leaning(b: Floats, reads: Floats, centre: Floats | float, share: float = 0.7) -> Floats:
+    """+1 where strain B has clearly `share` or more of a gene, -1 where A has, else 0.
 
     `centre` is B's share at balance, so that reference bias and a 2:1 dose do not count.
     """
     for_b, for_a = b * (1 - centre), (reads - b) * centre
     clear = (for_b - for_a) ** 2 > 2.5**2 * reads * centre * (1 - centre)
-    strong = np.abs(for_b - for_a) >= 0.4 * (for_b + for_a)
+    strong = np.abs(for_b - for_a) >= (2 * share - 1) * (for_b + for_a)
     return np.sign(for_b - for_a) * (clear & strong & (reads >= MIN_READS))

@@ -26,7 +26,7 @@ def check_mixtures(experiment: Experiment, autosomes: Share, findings: Findings)
     # Endosperm is 2:1 even if the settings do not say so, which leaves it nearer its label than a mixture.
     shifted &= findings.sound & (np.abs(share - expected) > np.maximum(np.abs(usual - expected), 0.1))
     accidents = rare(shifted & f1, findings.sound & f1)
-    for i in np.flatnonzero(shifted):
+    for i in np.flatnonzero(shifted).tolist():
         strain = int(share[i] > usual[i])
         opening = f"{seen_share(experiment, share[i])}, which is unlike other {label(experiment, i)} samples"
         if f1[i] and not accidents:

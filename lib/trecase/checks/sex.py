@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from trecase.checks.findings import Findings
+from trecase.checks.findings import Findings, listed
 from trecase.checks.measures import abundance, gene_shares, median, rare, ratio
 from trecase.checks.shares import Share
 from trecase.experiment import Experiment, Flags, Floats
@@ -16,7 +16,7 @@ from trecase.experiment import Experiment, Flags, Floats
 _MIN_X_GENES, _MIN_FOUND_X_GENES = 5, 20
 _ON, _OFF = 0.2, 0.03  # of the level in samples that express the gene
 _MAX_Y_GENES = 40  # more male-only genes than this come from a difference in tissue
-_MIN_EXPECTED = 20  # reads, before their absence means anything
+_MIN_EXPECTED = 12  # reads, before their absence means anything
 
 
 @dataclass(frozen=True)
@@ -130,8 +130,8 @@ def check_sex(experiment: Experiment, x: Share, findings: Findings) -> Flags:
         "one strain's X": one_x,
         "both strains' X": two_x,
     }
-    for i in np.flatnonzero(np.any([found for found, _ in verdicts + doubts], axis=0)):
-        seen = " and ".join(sign for sign, shown in signs.items() if shown[i])
+    for i in np.flatnonzero(np.any([found for found, _ in verdicts + doubts], axis=0)).tolist():
+        seen = listed([sign for sign, shown in signs.items() if shown[i]])
         opening = f"It is labelled {'male' if male[i] else 'female'} but shows {seen}"
         if guess := next((guess for found, guess in verdicts if found[i]), None):
             findings.set_aside(i, f"{opening}: it is probably {guess}.")

@@ -115,7 +115,7 @@ def _empty(genome: pd.DataFrame, sheet: pd.DataFrame, seed: int) -> Planted:
 
 
 _F1, _INBRED = "mother != father", "mother == father"
-_RECIPROCAL = {"mother": "father", "father": "mother"}
+_RECIPROCAL: dict[str, Any] = {"mother": "father", "father": "mother"}
 
 MIXUPS: dict[str, Callable[[pd.DataFrame, pd.DataFrame, int], Planted]] = {
     "F1 is an inbred": partial(_mislabel, among=_F1, father="mother"),
