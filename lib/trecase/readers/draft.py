@@ -12,7 +12,7 @@ import pandas as pd
 
 from trecase.errors import InputError
 from trecase.readers.formats import asereadcounter, bayesase, diploid, emase, featurecounts, phaser, plain
-from trecase.readers.names import GENE, SAMPLE, fold, listing
+from trecase.readers.names import GENE, SAMPLE, fold
 from trecase.readers.source import MEANING_OF
 from trecase.readers.table import Table
 from trecase.readers.tabular import read_table
@@ -20,6 +20,7 @@ from trecase.readers.tabular import read_table
 SETTINGS, SHEET = "study.yaml", "samples.tsv"
 _SNPSPLIT = re.compile(r"\.(genome[12]|unassigned|allele_flagged)\b.*")
 _ENDINGS = re.compile(r"([._-]?(Aligned\..*|ReadsPerGene\..*)|(\.(sorted|dedup|markdup))*\.(bam|sam|cram))$")
+_REPLICATE = re.compile(r"(?i)(r|rep)?\d\d?")
 _OPTIONAL = """
 # genes: genes.gtf       # a GTF, a BED, or a table with `gene` and `chrom`; without it chrX is not known
 # covariates: [batch]    # columns of the sheet to adjust for
@@ -47,8 +48,8 @@ def draft(counts_path: str | Path, folder: str | Path) -> tuple[Path, Path]:
     """
     counts, folder = Path(counts_path).expanduser().resolve(), Path(folder).expanduser().resolve()
     settings, sheet = folder / SETTINGS, folder / SHEET
-    if taken := [path for path in (settings, sheet) if os.path.lexists(path)]:
-        raise InputError(f"{listing(taken)} already exists. Move it away, or choose another folder.")
+    for path in filter(os.path.lexists, (settings, sheet)):
+        raise InputError(f"{path} already exists. Move it away, or choose another folder.")
     found = _inspect(counts, read_table(counts))
     if not found.samples:
         raise InputError(f"{counts} has no column of counts. Give a count table.")
@@ -169,11 +170,13 @@ def _split_titles(titles: list[str]) -> tuple[list[str], list[str]]:
     readings = []
     for pattern in (r"(?P<sample>.+)[\W_](?P<label>[^\W_]+)", r"(?P<label>[^\W_]+)[\W_](?P<sample>.+)"):
         parts = [match for title in titles if (match := re.fullmatch(pattern, plain.FILLER.sub("", title)))]
+        stems = {part["sample"] for part in parts}
+        parts = [part for part in parts if part[0] not in stems]  # a bare sample's name heads its totals
         labels = Counter(part["label"] for part in parts)
         samples = list(dict.fromkeys(part["sample"] for part in parts))
         common = [label for label, size in labels.items() if size == len(samples)]
         names = [label for label in common if fold(label) not in MEANING_OF]
-        replicates = all(re.fullmatch(r"(?i)(r|rep)?\d\d?", name) for name in names) and bool(names)
+        replicates = bool(names) and any(all(map(_REPLICATE.fullmatch, words)) for words in (names, samples))
         if 2 <= len(common) <= 4 and len(names) in (0, 2) and not replicates:
             readings.append((len(common) - len(names), samples, names))
     return max(readings, key=lambda reading: reading[0])[1:] if readings else (titles, [])

@@ -41,7 +41,7 @@ def listing(names: Iterable[object], most: int = 6) -> str:
     """The first few names, for a message."""
     names = list(names)
     more = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(f"{name!s:.60}" for name in names[:most]) + more
+    return ", ".join(f"{name!s:.100}" for name in names[:most]) + more
 
 
 def share(part: float, whole: float) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -171,6 +171,16 @@ class Source:
                 "Give the files as a pattern, such as `counts: 'counts/{sample}.tsv'`."
             )
         return self.owner
+
+    def refuse_other_sample(self, name: str) -> None:
+        """One sample's file must not say inside that it is another's."""
+        names = self.study.ledger.names
+        inside = replace(self, samples=list(range(len(names)))).sample_in_path(name)[0]
+        if self.owner is not None and inside not in (None, self.owner):
+            raise InputError(
+                f"{self.table.name} is the file of sample {names[self.owner]}, but its counts are headed "
+                f"{name}. Check that no files were exchanged."
+            )
 
     def allele_slots(self, labels: Sequence[str], sample: int, tool: str) -> list[str]:
         """The slots of a tool's two alleles. A name such as `A` or `g1` says nothing until it is declared."""

@@ -114,9 +114,12 @@ def _workbook_text(path: Path) -> str:
             check_limit("bytes in a workbook", size, path)
             for sheet in openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets:
                 sheet.reset_dimensions()
-                text = pd.DataFrame(sheet.values, dtype=object).to_csv(sep="\t", header=False, index=False)
-                if sheet.sheet_state == "visible" and text.strip():
-                    return text.replace("\r\n", "\n")
+                rows, text = list(sheet.values), io.StringIO()
+                width = max(map(len, rows), default=0)
+                padded = ([*row, *[""] * (width - len(row))] for row in rows)
+                csv.writer(text, delimiter="\t", lineterminator="\n").writerows(padded)
+                if sheet.sheet_state == "visible" and text.getvalue().strip():
+                    return text.getvalue().replace("\r", "")
     except InputError:
         raise
     except Exception as error:  # openpyxl raises whatever its zip and XML parsers do

@@ -128,7 +128,10 @@ def _as_text(value: Any, place: str, depth: int = 0) -> Any:
     if depth > _MAX_DEPTH:
         raise InputError(f"{place} is nested too deeply. Check its indentation.")
     if isinstance(value, Mapping):
-        if depth and list(value.values()) in ([""], [None]):  # how YAML reads an unquoted `{sample}`
+        if len(value) == 1 and next(iter(value.values())) in (
+            "",
+            None,
+        ):  # how YAML reads an unquoted `{sample}`
             return f"{{{next(iter(value))}}}"
         return {str(key): _as_text(item, place, depth + 1) for key, item in value.items()}
     if hasattr(value, "tolist"):

@@ -93,7 +93,7 @@ def _gather(study: Study, genome: Genome, strains: tuple[str, str], samples: lis
         )
     hits = in_exons(sites, exons, genome)
     genes = hits.groupby("snp")["gene"].agg(["min", "max"]).reindex(range(len(sites)), fill_value=-1)
-    gene = genes["min"].to_numpy()
+    gene = genes["min"].to_numpy(copy=True)
     problem[(problem == "") & (gene < 0)] = "outside the exons of `genes`"
     problem[(problem == "") & (gene != genes["max"].to_numpy())] = "in two genes"
     usable = np.flatnonzero(problem == "")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -19,9 +20,10 @@ SUMMARY_ROWS = (
     *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),
     *("Total", "TOTAL", "total", "Totals", "Grand Total", "Sum", "SUM"),
 )
+_COUNT = ("count", "counts", "reads")
 _ALIGNMENTS = (".bam", ".sam", ".cram")
 DESCRIPTIONS = (*CHROM, "start", "end", "stop", "strand", "length", "gc")
-FILLER = re.compile(r"(?i)[._ -](reads?|counts?)$|^(reads?|counts?)[._ -]")
+FILLER = re.compile(r"(?i)[._ -](reads?|counts?)$|^(reads?|counts?|allele)[._ -]")
 
 
 def read(sources: Iterable[Source]) -> None:
@@ -99,6 +101,7 @@ def stacked_samples(source: Source, column: int | None) -> Rows:
         names = pd.unique(table.text(column))
         if source.owner is None or len(names) > 1 or source.sample_named(names[0]) is not None:
             return row_samples(source, ["", table.header[column], ""], paths=True)
+        source.refuse_other_sample(names[0])
     return np.full(len(table), source.need_owner())
 
 
@@ -116,6 +119,8 @@ def _read_long(source: Source, gene: int, pattern: str | None) -> Rows:
     parts = _parts(table, pattern) if pattern else []
     parts = parts or ["", table.header[table.need(*SAMPLE)], ""]
     samples = row_samples(source, parts)
+    if table.has("allele") and (count := table.find(*_COUNT)) is not None:
+        return _read_by_allele(source, gene, samples, count)
     rows, groups = source.gene_rows(gene, samples), list(by_sample(samples))
     named = {table.find(name): label for label, name in declared_columns(source).items()}
     keys = {gene, *map(table.need, parts[1::2])}
@@ -124,7 +129,7 @@ def _read_long(source: Source, gene: int, pattern: str | None) -> Rows:
     for column in others:
         title = table.header[column]
         label = named.get(column, title)
-        if len(others) == 1 and fold(title) in ("count", "counts", "reads"):
+        if len(others) == 1 and fold(title) in _COUNT:
             label = source.label
         slots = [_slot(source, label, sample) for sample, _ in groups]
         has_alleles |= bool({"a", "b", ""} & set(slots))
@@ -146,10 +151,35 @@ def _read_long(source: Source, gene: int, pattern: str | None) -> Rows:
     return rows
 
 
+def _read_by_allele(source: Source, gene: int, samples: Rows, count: int) -> Rows:
+    """A row for each gene, sample and `allele`."""
+    table, allele = source.table, source.table.need("allele")
+    rows = np.empty(len(table), np.int32)
+    for code in pd.unique(table.columns[allele].codes):
+        chosen = table.columns[allele].codes == code
+        part = replace(source, table=table.take(chosen))
+        rows[chosen] = own_rows = part.gene_rows(gene, samples[chosen])
+        label, counts = part.table.cell(allele, 0), part.counts(count, gene, samples[chosen])
+        slots = [
+            (source.study.slot(label, sample), sample, own) for sample, own in by_sample(samples[chosen])
+        ]
+        if all(slot is None for slot, _, _ in slots):
+            table.refuse(
+                chosen, allele, "write a strain of the sheet, maternal, paternal, total or unassigned"
+            )
+        for slot, sample, own in slots:
+            part.add(slot or "", sample, own_rows[own], counts[own], label)
+    return rows
+
+
 def _read_wide(source: Source, gene: int) -> Rows:
-    rows = source.gene_rows(gene)
-    # HTSeq-count's own fractions come from `--nonunique fraction`; others are a sign of normalisation.
-    for column, sample, slot in wide_cells(source, gene):
+    table = source.table
+    first = [table.cell(column, 0) for column in range(len(table.header))] if len(table) else []
+    if not any(table.header) and len(set(map(source.sample_named, first)) - {None}) == len(first) - 1 > 1:
+        source.table = replace(table.take(slice(1, None)), header=first)  # the samples are named by numbers
+    cells, rows = wide_cells(source, gene), source.gene_rows(gene)
+    for column, sample, slot in cells:
+        # HTSeq-count's own fractions come from `--nonunique fraction`; others are a sign of normalisation.
         estimated = source.summarised and slot in ("total", "unassigned")
         counts = source.counts(column, gene, sample, estimated=estimated)
         source.add(slot, sample, rows, counts.round(), source.table.header[column])
@@ -198,25 +228,27 @@ def _declared_cells(source: Source) -> list[tuple[int, int, str]]:
 
 def _named_cells(source: Source, gene: int, paths: bool) -> list[tuple[int, int, str]]:
     """Column, sample and slot of the counts whose titles say what they are."""
-    table, found = source.table, []
-    unknown: list[str] = []
-    strays: list[str] = []
+    table = source.table
     others = [i for i, title in enumerate(table.header) if i != gene and fold(title) not in DESCRIPTIONS]
-    for column in others:
-        title = table.header[column]
-        readings = [
-            (sample, _slot(source, label, sample)) for sample, label in _readings(source, title, paths)
-        ]
-        if known := [(column, sample, slot) for sample, slot in readings if slot is not None]:
+    readings = {column: list(_readings(source, table.header[column], paths)) for column in others}
+    if source.owner is not None and not any(readings.values()):  # titles that do not name the file's sample
+        numeric = [column for column in others if table.is_numeric(column)]
+        readings = {
+            column: [(source.owner, table.header[column])] for column in others if table.header[column]
+        }
+        if len(numeric) == 1 and _slot(source, table.header[numeric[0]], source.owner) is None:
+            source.refuse_other_sample(table.header[numeric[0]])
+            readings[numeric[0]] = [(source.owner, source.label)]
+    found, unused = [], []
+    for column, ways in readings.items():
+        slots = [(column, sample, _slot(source, label, sample)) for sample, label in ways]
+        if known := [(column, sample, slot) for column, sample, slot in slots if slot is not None]:
             found.append(known[0])
         elif table.is_numeric(column):
-            (unknown if readings else strays).append(title)
-    if not found and source.owner is not None and len(unknown + strays) == 1:
-        column = next(column for column in others if table.is_numeric(column))
-        return [(column, source.owner, source.study.slot(source.label, source.owner) or "")]
+            unused.append(column)
     if all(slot == "total" for _, _, slot in found):
-        _refuse_unknown_alleles(source, unknown)
-    source.study.strays += unknown + strays
+        _refuse_unknown_alleles(source, [table.header[column] for column in unused if readings[column]])
+    source.study.strays += [table.header[column] for column in unused]
     return found
 
 
@@ -236,8 +268,6 @@ def _readings(source: Source, title: str, path: bool) -> Iterator[tuple[int, str
             # `liver_2` is another sample than `liver`, unless 2 is a strain.
             if sample is not None and (not label.isdigit() or source.study.slot(label, sample)):
                 yield sample, label or source.label
-    if source.owner is not None and title:
-        yield source.owner, title
 
 
 def _refuse_unknown_alleles(source: Source, titles: list[str]) -> None:

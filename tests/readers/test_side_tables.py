@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from trecase import InputError
+
+SYMBOLS = "gene symbol chrom\ng1 Igf2 7\ng2 Xist X\n"
+
+
+@pytest.mark.parametrize(
+    "genes",
+    [
+        "Gene~ID Chromosome Start End\ng2 X 11 60\ng9 3 1 2\ng1 NA NA NA\n",
+        "ensembl_gene_id gene_name chr start end\nE1 G2 chrX 11 60\n",
+        "gene chrom start end\ng2 Y 1 99\ng2 CHR_MG1_PATCH 1 99\ng2 X 11 20\ng2 X 41 60\n",
+        "chrX 10 20 g2\nchrX 40 60 g2\n",
+        'X . gene 11 60 . + . gene_id~"E1";~gene_name~"g2";\n',
+    ],
+    ids=["table", "symbols", "several rows", "bed", "gtf"],
+)
+def test_genes_are_placed_by_id_or_symbol(study, genes):
+    read = study(genes=genes)
+    assert list(read.kind) == ["autosome", "x"]
+    assert read.genes.loc[1, ["gene", "start", "end"]].tolist() == ["g2", 11, 60]
+    assert read.genes.loc[0, ["chrom", "symbol", "known"]].tolist() == ["", "", ""]
+    assert "`genes` matched" in " ".join(read.notes)
+
+
+def test_versions_do_not_stop_a_join(study):
+    read = study(
+        counts="gene s1 s2\nENSG00000000003.15 1 2\ng2 3 4\n", genes="gene chrom\nENSG00000000003 X\n"
+    )
+    assert list(read.genes["chrom"]) == ["X", ""]
+    assert "`genes` matched 1 of the 2 genes (50.0%)." in read.notes
+
+
+def test_genes_that_differ_only_in_case_stay_apart(study):
+    assert list(study(counts="gene s1 s2\nDl 1 2\ndl 3 4\n", genes="gene chrom\nDl 3R\n").genes["chrom"]) == [
+        "3R",
+        "",
+    ]
+
+
+@pytest.mark.parametrize("typed", [(0.4, 0.6, 0.5), (40, 60, 50), ("40%", "60%", "50%")])
+def test_gc_is_a_fraction_weighted_by_transcript_length(study, typed):
+    genes = "gene chrom length gc\ng1 1 300 {}\ng1 1 100 {}\ng2 1 50 {}\n".format(*typed)
+    assert_allclose(study(genes=genes).genes["gc"], [0.45, 0.5])
+
+
+def test_bias_and_maternal_tissue_join_through_the_symbols_of_genes(study):
+    read = study(
+        genes=SYMBOLS, bias="gene bias ambiguity\nXist 0.4 0.1\n", maternal_tissue="gene expression\ng1 7.5\n"
+    )
+    expected = [[np.nan, np.nan, 7.5], [0.4, 0.1, np.nan]]
+    assert_array_equal(read.genes[["bias", "ambiguity", "maternal_tissue"]], expected)
+
+
+@pytest.mark.parametrize(
+    ("known", "expected"),
+    [
+        ("Igf2\nH19\n", ["imprinted", ""]),
+        ("Symbol\nIGF2\nXist\n", ["imprinted", "imprinted"]),
+        ("Igf2 PAT\nXist MAT\n", ["paternal", "maternal"]),
+        ("gene expressed\ng1 Paternal\ng2 maternal\ng2 paternal\n", ["paternal", "imprinted"]),
+        ("gene known_ig parental_allele\ng1 YES MAT\ng2 NO NA\n", ["maternal", ""]),
+        ("H19\n", ["", ""]),
+    ],
+)
+def test_known_imprinted_genes(study, known, expected):
+    assert list(study(genes=SYMBOLS, known_imprinted=known).genes["known"]) == expected
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"genes": "gene chrom\nother 1\n"}, r"none of its genes \(other\) is in the counts \(g1, g2\)"),
+        ({"genes": "gene linkage\ng1 1\n"}, "no column is named `chrom`"),
+        ({"genes": "gene chrom gc\ng1 1 0.4\ng2 1 0.5\ng3 1 45\n"}, "line 4: `gc` is `45`"),
+        ({"genes": "1 10 20 g1\n1 30\n"}, "line 2: expected a BED row"),
+        ({"bias": "gene bias\ng1 45\n"}, "line 2: `bias` is `45`; give a number from 0 to 1"),
+        ({"bias": "gene bias\ng1 0.4\ng1 0.5\n"}, "line 3.*listed twice"),
+        ({"maternal_tissue": "gene expression\ng1 -2.5\n"}, "at least 0"),
+    ],
+)
+def test_a_faulty_side_table_is_refused(study, changes, message):
+    with pytest.raises(InputError, match=message):
+        study(**changes)
