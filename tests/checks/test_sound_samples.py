@@ -43,6 +43,11 @@ def test_fully_skewed_females(genome, sheet, tau):
     assert_all_used(draw_counts(genome, sheet.assign(true_tau=np.resize(tau, len(sheet)) * 1.0)))
 
 
+@pytest.mark.parametrize("tau", [[1, 0, 1, 1], [0, 0.9, 0.1, 0.1], [0.5, 1, 0, 0.5]], ids=str)
+def test_skew_is_not_imprinting_in_a_tissue_that_has_none(genome, tau):
+    assert_all_used(draw_counts(genome.assign(b1=0.0), sample_sheet(2, 2).assign(true_tau=tau)))
+
+
 def test_a_trace_of_a_male_among_females(genome):
     study, male = (draw_counts(genome, sample_sheet(3, 3, sexes=sex)) for sex in "FM")
     trace = thin(male.select(samples=[0]), 0.05, np.random.default_rng(0))

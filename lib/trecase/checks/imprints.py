@@ -60,7 +60,10 @@ def find_imprints(experiment: Experiment, centre: Floats, judged: Flags) -> Impr
 
     # Genes that are noisy in every sample vote both ways, so the losing side measures them.
     floor = max(_MIN_VOTES, _MAJORITY * median(1.0 * np.minimum(agree, oppose).T[judged]).min())
-    x_size = None if (experiment.kind == "x").any() else _X_SIZE * (reads >= MIN_READS).sum(axis=0)
+    # Beside a single replicate, that one's skew alone turns a few genes of both kinds.
+    x_size = (
+        None if (experiment.kind == "x").any() else _X_SIZE * (reads >= MIN_READS).sum(axis=0) * (peers > 1)
+    )
     supported, reversed_ = (
         _wins(*sides, needed, floor, x_size) for sides in ((agree, oppose), (oppose, agree))
     )
