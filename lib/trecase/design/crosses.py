@@ -9,8 +9,8 @@ from trecase.design.layout import Layout
 from trecase.design.model import Model, Term, assemble
 from trecase.experiment import Flags, Floats
 
-#: The precision of a weak normal prior (sd 5) on log effects. It keeps them finite where an allele is silent.
-WEAK_PRIOR = 1 / 25
+#: The precision of a weak normal prior (sd 10) on log effects. It keeps them finite where an allele is silent.
+WEAK_PRIOR = 1 / 100
 
 
 @dataclass(frozen=True, eq=False)

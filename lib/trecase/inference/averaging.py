@@ -90,15 +90,15 @@ def _test(model: Model, settings: Settings, piece: _Piece) -> Columns:
         points[:, :, 2] = np.exp(np.clip(in_step, GRID[0], GRID[-1]))
         typical[:, 0, 2], df = controls.typical, np.minimum(df, controls.df + df / 2)
 
-    columns = measure(model, problems, Noise(typical, df), piece.artefacts, settings)
+    columns = measure(model, problems, Noise(typical, df, posterior=posterior, grid=points), piece.artefacts, settings)
     columns["dispersion"] = posterior.typical
     full = problems.fit(model.full, points, tolerance=GRID_TOLERANCE).loglik if model.nulls else None
     statistics: dict[bytes, Floats] = {}  # in a small design, several tests have one null
     for test, null in model.nulls.items():
         key = null.linear.tobytes()
         if key not in statistics:
-            ratio = np.maximum(2 * (full - problems.fit(null, points, tolerance=GRID_TOLERANCE).loglik), 0)
-            p = posterior.mean(chisquare.tail(np.expm1(posterior.refine(np.log1p(ratio))), model.df(test)))
+            ratio = 2 * (full - problems.fit(null, points, tolerance=GRID_TOLERANCE).loglik)
+            p = posterior.p_value(ratio, model.df(test))
             statistics[key] = chisquare.statistic_at(p, model.df(test))
         columns[f"{test}_stat"], columns[f"{test}_df"] = (
             statistics[key],

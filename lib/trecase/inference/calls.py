@@ -3,6 +3,7 @@
 import numpy as np
 
 from trecase.experiment import Flags, Floats
+from trecase.inference.chisquare import SMALLEST_P
 from trecase.inference.columns import GeneColumns
 from trecase.inference.fdr import adjust
 from trecase.inference.study import Study
@@ -10,13 +11,23 @@ from trecase.inference.study import Study
 _ONE_COPY = 0.95  # a maternal share that a male's X, or a mitochondrion, reaches despite misassigned reads
 
 
-def imprinting_fdr(columns: GeneColumns, withheld: Flags, fdr: float) -> Floats:
-    """The FDR of imprinting: among genes with allele counts, against whatever else could explain the effect.
+def guarded_parent_p(columns: GeneColumns, *, exact: bool) -> Floats:
+    """The `parent` p-value against every effect that an artefact could cause, not just against none.
+
+    `artefact_p` is about the effect pooled over the sexes, and is not calibrated as the paper's tests are. So it
+    replaces the plain p-value only where it is `exact` and on one df, and elsewhere can only raise it.
+    """
+    plain, ranged = columns["parent_p"], columns["artefact_p"]
+    replaces = exact & (columns["parent_df"] == 1) & np.isfinite(ranged + plain)
+    return np.where(replaces, np.maximum(ranged, SMALLEST_P), np.maximum(plain, np.nan_to_num(ranged)))
+
+
+def imprinting_fdr(columns: GeneColumns, p: Floats, withheld: Flags) -> Floats:
+    """The FDR of imprinting, among the genes with allele counts.
 
     A difference in totals between the crosses is no evidence of imprinting, since the mother's genotype can cause it.
     """
-    p = np.maximum(columns["parent_p"], np.where(columns["parent_p"] < fdr, columns["artefact_p"], 0))
-    p = np.where(np.isnan(columns["parent"]), np.nan, np.where(withheld, 1.0, p))
+    p = np.where(np.isnan(columns["parent"] + p), np.nan, np.where(withheld, 1.0, p))
     return np.maximum(adjust(p), columns["parent_fdr"])
 
 

@@ -1,5 +1,7 @@
 """The chi-square distribution's upper tail and its inverse, with the cheap forms of 1 and 2 df."""
 
+from collections.abc import Callable
+
 import numpy as np
 from scipy import special
 
@@ -24,7 +26,15 @@ def statistic_at(p: Floats, df: int) -> Floats:
 
 def tails(statistics: Floats, dfs: Floats) -> Floats:
     """`tail` where the degrees of freedom differ between genes, or are NaN."""
-    p = np.full(len(statistics), np.nan)
+    return np.maximum(_by_df(tail, statistics, dfs), SMALLEST_P)
+
+
+def statistics_at(p: Floats, dfs: Floats) -> Floats:
+    return _by_df(statistic_at, p, dfs)
+
+
+def _by_df(function: Callable[[Floats, int], Floats], values: Floats, dfs: Floats) -> Floats:
+    result = np.full(len(values), np.nan)
     for df in np.unique(dfs[dfs > 0]):
-        p[dfs == df] = np.maximum(tail(statistics[dfs == df], df), SMALLEST_P)
-    return p
+        result[dfs == df] = function(values[dfs == df], df)
+    return result

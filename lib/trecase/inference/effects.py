@@ -8,6 +8,7 @@ from scipy.special import logit, stdtr, stdtrit
 from trecase.design.model import Model
 from trecase.experiment import Floats
 from trecase.inference.columns import Columns
+from trecase.inference.dispersion import GRID_TOLERANCE, Posterior
 from trecase.inference.problems import Problems
 from trecase.settings import Settings
 
@@ -23,13 +24,15 @@ class Noise:
     dispersions: Floats  # genes by 1 by (phi, rho, DNA's rho)
     df: Floats  # of the t distribution to which effects are referred
     inflation: float = 1.0  # of variances
+    posterior: Posterior | None = None  # with the dispersions on its `grid`, gives more exact small p-values
+    grid: Floats | None = None
 
 
 def measure(model: Model, problems: Problems, noise: Noise, artefacts: Floats, settings: Settings) -> Columns:
     """`loglik`, and for each effect its estimate (a natural log), `_se`, `_low`, `_high` and tests of size.
 
     `artefacts` is the range of parent effects (genes by 2) that something other than imprinting could cause;
-    `artefact_p` tests against its nearer end.
+    `artefact_p` tests against that range.
     """
     fits = problems.fit(
         model.full, noise.dispersions, contrasts=[*model.effects.values(), *np.eye(model.full.size)]
@@ -65,33 +68,39 @@ class _Profile:
     se: Floats
 
     def summary(self, settings: Settings) -> Columns:
-        df, size = self.noise.df, np.abs(self.estimate)
-        least, near = logit(settings.min_effect), logit(settings.near_balance)
-        beyond = self.distance(np.where(size > least, np.sign(self.estimate) * least, np.nan))
-        beyond = np.where(size > least, beyond, (size - least) / self.se)
         low, high = self.interval()
+        least = np.full(len(low), logit(settings.min_effect))
         return {
             "low": low,
             "high": high,
-            "min_effect_p": np.minimum(
-                stdtr(df, -beyond) + stdtr(df, -np.maximum((size + least) / self.se, beyond)), 1
-            ),
-            "balance_p": stdtr(df, (size - near) / self.se),
+            "min_effect_p": self.outside(-least, least),
+            "balance_p": stdtr(self.noise.df, (np.abs(self.estimate) - logit(settings.near_balance)) / self.se),
         }
 
     def outside(self, low: Floats, high: Floats) -> Floats:
-        """The p-value against the nearer end of a range around zero; 0 where that end is zero itself."""
-        edge = np.where(self.estimate > 0, high, low)
-        beyond = np.abs(self.estimate) > np.abs(edge)
-        distance = self.distance(np.where(beyond & (edge != 0), edge, np.nan))
-        return np.where(edge == 0, 0.0, np.where(beyond, 2 * stdtr(self.noise.df, -distance), 1.0))
+        """The p-value of the effect lying in a range; NaN where the range is one point.
 
-    def distance(self, values: Floats) -> Floats:
-        """How many standard errors each value is from the estimate, by the likelihood ratio. NaN stays NaN."""
-        result = np.abs(values - self.estimate) / self.se
-        genes = np.flatnonzero(np.isfinite(result))
-        result[genes] = self._root(genes, values[genes])
-        return result
+        It is the tail beyond the nearer end plus that beyond the farther one (McCarthy and Smyth 2009).
+        """
+        p, genes = np.full(len(low), np.nan), np.flatnonzero(low < high)
+        estimate, low, high, se, df = (x[genes] for x in (self.estimate, low, high, self.se, self.noise.df))
+        side = np.where(estimate > (low + high) / 2, 1, -1)
+        ends = [np.where(side > 0, high, low), np.where(side > 0, low, high)]
+        tails = [stdtr(df, side * (end - estimate) / se) for end in ends]
+        clear = np.flatnonzero((estimate > high + se) | (estimate < low - se) | ((tails[0] < 0.5) & (se > 1)))
+        if len(clear):
+            exact = self._tail(np.tile(genes[clear], 2), np.concatenate([end[clear] for end in ends]))
+            tails[0][clear], tails[1][clear] = np.split(exact, 2)
+        p[genes] = np.minimum(tails[0] + tails[1], 1)
+        return p
+
+    def _tail(self, genes: np.ndarray, values: Floats) -> Floats:
+        """The one-sided p-value of each value, by the likelihood ratio."""
+        posterior, grid = self.noise.posterior, self.noise.grid
+        if posterior is None or grid is None:
+            return stdtr(self.noise.df[genes], -self._root(genes, values))
+        peaks = self.problems[genes].fit(self.model.full, grid[genes], tolerance=GRID_TOLERANCE).loglik
+        return posterior[genes].p_value(2 * (peaks - self._height(genes, values, grid[genes])), 1) / 2
 
     def interval(self) -> tuple[Floats, Floats]:
         critical = _critical(self.noise.df)
@@ -114,17 +123,16 @@ class _Profile:
         return self.estimate - reach[0], self.estimate + reach[1]
 
     def _root(self, genes: np.ndarray, values: Floats) -> Floats:
-        if not len(genes):
-            return np.empty(0)
+        """How many standard errors these values are from the estimates, by the likelihood ratio."""
+        height = self._height(genes, values, self.noise.dispersions[genes])[:, 0]
+        return np.sqrt(2 * np.maximum(self.peak[genes] - height, 0) / self.noise.inflation)
+
+    def _height(self, genes: np.ndarray, values: Floats, dispersions: Floats) -> Floats:
+        """The greatest log-likelihood with the effect held at these values."""
         full, contrast = self.model.full, self.model.effects[self.name]
         fixed = values[:, None] * contrast / (contrast @ contrast)
-        fits = (
-            self.problems[genes]
-            .shifted(full, fixed)
-            .fit(self.model.without[self.name], self.noise.dispersions[genes])
-        )
-        height = fits.loglik[:, 0] - np.einsum("gk,k->g", fixed**2, full.ridge) / 2
-        return np.sqrt(2 * np.maximum(self.peak[genes] - height, 0) / self.noise.inflation)
+        fits = self.problems[genes].shifted(full, fixed).fit(self.model.without[self.name], dispersions)
+        return fits.loglik - np.einsum("gk,k->g", fixed**2, full.ridge)[:, None] / 2
 
 
 def _critical(df: Floats) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from trecase.experiment import Flags
-from trecase.inference import calls
+from trecase.inference import calls, chisquare
 from trecase.inference.artefacts import escape_shift, parent_artefacts
 from trecase.inference.columns import GeneColumns
 from trecase.inference.eligibility import Eligibility, eligibility
@@ -38,17 +38,20 @@ def fit_genes(study: Study) -> pd.DataFrame:
     }
     columns.blank(failed)
     columns.blank(np.any(list(no_ratio.values()), axis=0), _ALLELIC, but=("strain_total",))
+    plain, guarded = columns["parent_p"], calls.guarded_parent_p(columns, exact=study.moderated)
+    if study.moderated:
+        columns["parent_p"], columns["parent_stat"] = guarded, chisquare.statistics_at(guarded, columns["parent_df"])
     for test in TESTS:
         columns[f"{test}_fdr"] = adjust(columns[f"{test}_p"])
     x_linked = calls.looks_x_linked(study)
-    columns["imprinting_fdr"] = calls.imprinting_fdr(columns, x_linked, fdr)
+    columns["imprinting_fdr"] = calls.imprinting_fdr(columns, guarded, x_linked)
 
     tested = np.any([np.isfinite(columns[f"{test}_p"]) for test in TESTS], axis=0)
     reasons = {"ok": tested, "the fit did not converge": failed, **no_ratio}
     status = np.select(
         list(reasons.values()), list(reasons), "this design allows no test of the gene's counts"
     )
-    notes = no_ratio | _notes(study, usable, columns, x_linked)
+    notes = no_ratio | _notes(study, usable, columns, x_linked, guarded=(guarded > plain) & (adjust(plain) <= fdr))
     has_inbreds = (study.layout.totals & ~study.layout.f1).any()
     table = {
         "gene": experiment.genes["gene"],
@@ -100,12 +103,10 @@ def _effects(columns: GeneColumns, usable: Eligibility) -> dict[str, Any]:
     return table
 
 
-def _notes(study: Study, usable: Eligibility, columns: GeneColumns, x_linked: Flags) -> dict[str, Flags]:
+def _notes(study: Study, usable: Eligibility, columns: GeneColumns, x_linked: Flags, guarded: Flags) -> dict[str, Flags]:
     genes, fdr = study.experiment.genes, study.experiment.settings.fdr
     significant = columns["parent_fdr"] <= fdr
-    explained = (
-        significant & (columns["artefact_p"] > columns["parent_p"]) & (columns["imprinting_fdr"] > fdr)
-    )
+    explained = guarded & (columns["imprinting_fdr"] > fdr)
     on_x, shift = study.experiment.kind == "x", escape_shift(study, toward_b=True)
     like_escape = (columns["strain"] * shift > 0) & (
         np.minimum(*np.abs([columns["strain_low"], columns["strain_high"]])) < np.abs(shift)
