@@ -42,14 +42,10 @@ class Switch:
         expected = median(np.where(rate >= _ON * top, rate, np.nan)) * size[:, None]
         absent = (expected >= _MIN_EXPECTED) & (counts <= _OFF * expected)
         divides = absent.any(axis=0) & (counts >= _MIN_EXPECTED).any(axis=0)
-        shown = (counts >= _ON * expected)[:, divides].sum(axis=1)
-        expected = np.where(np.isnan(counts), 0.0, expected)[:, divides].sum(axis=1)
-        reads = np.nansum(counts[:, divides], axis=1)
-        level = ratio(reads, expected)
-        enough = expected >= _MIN_EXPECTED
+        by_gene = ratio(counts, expected * (expected >= _MIN_EXPECTED))[:, divides]
         # One gene does not speak for all: it may be a tissue's own, or a misplaced copy from elsewhere.
-        on = enough & (level >= _ON) & (2 * shown >= divides.sum())
-        return cls(level, on, enough & (level <= _OFF) & (shown < 2), int(divides.sum()))
+        level, shown = median(by_gene.T), (by_gene >= _ON).sum(axis=1)
+        return cls(level, level >= _ON, (level <= _OFF) & (shown < 2), int(divides.sum()))
 
 
 def _y_genes(experiment: Experiment, size: Floats, male: Flags, female: Flags) -> Flags:
