@@ -155,3 +155,14 @@ def test_exchanged_files_are_caught_by_the_name_inside(study, put):
     put("s2.txt", FEATURECOUNTS.format("bam/s1.bam", 6))
     with pytest.raises(InputError, match="file of sample s1, but its counts are headed bam/s2"):
         study(counts="{sample}.txt")
+
+
+def test_a_first_row_without_a_number_is_not_taken_for_a_header(study, put):
+    put("s1.txt", "Abc NA\nDef 6\n")
+    put("s2.txt", "g1 #REF!\ng2 8\n")
+    assert list(study(counts="s1.txt", samples="sample mother father\ns1 A B\n").genes["gene"]) == [
+        "Abc",
+        "Def",
+    ]
+    with pytest.raises(InputError, match=r"s2\.txt"):
+        study(counts="{sample}.txt")

@@ -68,7 +68,7 @@ def test_an_inbreds_allele_counts_are_kept_if_they_name_strains(study, titles, k
         ({"samples": "sample mother father\ns1 B6 B6\n"}, "exactly two"),
         ({"samples": sheet("sex", "F", "2")}, "line 3: `sex` is `2`; write F or M"),
         ({"samples": sheet("assay", "RNA", "atac")}, "write rna or dna"),
-        ({"samples": sheet("tau", 0.5, 70)}, "line 3: `tau` is `70`; give a number from 0 to 1"),
+        ({"samples": sheet("tau", 0.5, 70)}, "line 3: `tau` is `70`; give a plain number from 0 to 1"),
         ({"samples": sheet("library_size", 5, 0)}, "library_size"),
         ({"samples": sheet("batch", 1, ""), "covariates": "batch"}, "line 3: `batch` is empty"),
         ({"samples": sheet("tissue", "NA", "liver"), "split_by": "tissue"}, "line 2: `tissue` is `NA`"),
@@ -86,3 +86,12 @@ def test_an_inbreds_allele_counts_are_kept_if_they_name_strains(study, titles, k
 def test_a_sheet_that_contradicts_itself_or_the_settings_is_refused(study, changes, message):
     with pytest.raises(InputError, match=message):
         study(**changes)
+
+
+def test_the_sheet_may_follow_a_worksheet_of_notes(study, tmp_path):
+    with pd.ExcelWriter(tmp_path / "sheet.xlsx") as book:
+        pd.DataFrame({"Read me": ["Typed in May"]}).to_excel(book, sheet_name="notes", index=False)
+        pd.DataFrame({"mother": ["B6", "CAST"], "father": ["CAST", "B6"]}, ["s1", "s2"]).to_excel(
+            book, sheet_name="F1"
+        )
+    assert list(study(samples="sheet.xlsx").samples["sample"]) == ["s1", "s2"]

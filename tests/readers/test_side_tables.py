@@ -77,11 +77,18 @@ def test_known_imprinted_genes(study, known, expected):
         ({"genes": "gene linkage\ng1 1\n"}, "no column is named `chrom`"),
         ({"genes": "gene chrom gc\ng1 1 0.4\ng2 1 0.5\ng3 1 45\n"}, "line 4: `gc` is `45`"),
         ({"genes": "1 10 20 g1\n1 30\n"}, "line 2: expected a BED row"),
-        ({"bias": "gene bias\ng1 45\n"}, "line 2: `bias` is `45`; give a number from 0 to 1"),
+        ({"bias": "gene bias\ng1 45\n"}, "line 2: `bias` is `45`; give a plain number from 0 to 1"),
         ({"bias": "gene bias\ng1 0.4\ng1 0.5\n"}, "line 3.*listed twice"),
+        ({"maternal_tissue": "gene expression\ng1 1,250\ng2 7\n"}, "`1,250`; give a plain number"),
         ({"maternal_tissue": "gene expression\ng1 -2.5\n"}, "at least 0"),
     ],
 )
 def test_a_faulty_side_table_is_refused(study, changes, message):
     with pytest.raises(InputError, match=message):
         study(**changes)
+
+
+@pytest.mark.parametrize("typed", [("1,250.5", "0.25"), ("1250,5", "0,25"), ("1~250,5", "0,250")])
+def test_a_column_shows_what_its_commas_mean(study, typed):
+    read = study(maternal_tissue="gene expression\ng1 {}\ng2 {}\n".format(*typed))
+    assert list(read.genes["maternal_tissue"]) == [1250.5, 0.25]

@@ -39,6 +39,8 @@ SAME = {
     "decimals and exponents": CLEAN.replace("100", "1e+02").replace("30", "30.0"),
     "R's row numbers": HEADER + "".join(f'"{i}" {row}' for i, row in enumerate(ROWS, 1)),
     "R's short header": WIDE,
+    "R's short header, padded": WIDE.replace("\n", " \n", 1),
+    "R's short header and a trailing separator": WIDE.replace("\n", " \n"),
     "R's empty header": '"" ' + WIDE,
     "sum row": "gene " + WIDE + "Total 150 270 35 16 28 67\n",
     "gzip": gzip.compress(CLEAN.replace(" ", "\t").encode()),

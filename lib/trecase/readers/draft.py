@@ -106,7 +106,7 @@ def _inspect(path: Path, table: Table) -> _Found:
         needs = ["transcripts:    # a table with `transcript` and `gene`, or a GTF"]
         return _Found(*_siblings(path), suffixes, bool(suffixes), needs)
     if emase.recognises(table):
-        haplotypes = [title for title in table.header[1:] if fold(title) not in ("total", "notes")]
+        haplotypes = [title for title in table.header if fold(title) not in ("locus", "total", "notes")]
         return _Found(*_siblings(path), *((haplotypes, True) if len(haplotypes) == 2 else ([], False)))
     if bayesase.is_sam_compare(table):
         return _Found(*_siblings(path), ["A", "B"], True)

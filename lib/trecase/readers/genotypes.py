@@ -117,7 +117,7 @@ def _sites(fields: pa.Array, chosen: list[int | None]) -> pd.DataFrame:
             index = index[calls.indices.to_numpy()]
             sites[side] = _nth(alleles, index).to_pandas()
             # FILTER pools all strains, so a strain's own FI takes its place where there is one.
-            own = _format_field(fields, column, "FI").to_pandas()
+            own = _format_field(fields, column, "FI").to_pandas().str.strip()
             problem[np.where(own.isin(["0", "1"]), own == "0", ~passed)] = "low quality"
             problem[index == -1], problem[index == -2] = "not called", "heterozygous"
     plain = sites["a"].str.fullmatch("[ACGT]+") & sites["b"].str.fullmatch("[ACGT]+")
@@ -128,7 +128,7 @@ def _sites(fields: pa.Array, chosen: list[int | None]) -> pd.DataFrame:
 
 def _homozygous(call: str) -> int:
     """The allele's number; -1 if it is not called and -2 if the call is heterozygous."""
-    copies = set(call.replace("|", "/").split("/"))
+    copies = set(call.strip().replace("|", "/").split("/"))
     if not all(copy.isdecimal() and len(copy) < 6 for copy in copies):
         return -1
     return int(copies.pop()) if len(copies) == 1 else -2

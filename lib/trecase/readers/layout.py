@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 
-from trecase.readers.names import HEADER_WORDS, fold
+from trecase.readers.names import HEADER_WORDS, MISSING, fold
 
 _SAMPLED_LINES = 60
 _NUMBER = re.compile(r"[-+]?\d[\d.,]*(e[-+]?\d+)?", re.IGNORECASE)
@@ -40,9 +40,18 @@ def find_layout(text: str) -> Layout:
         return Layout(separator, [""] * width, skip)
     header = [header[0].lstrip("# "), *header[1:]]
     below = [cells for at, cells in rows if at > start and len(cells) == width]
-    if len(header) == width - 1 and any(cells[-1] for cells in below):  # R names no column of row names
-        header = ["", *header]
+    if _lacks_first_name(header, below):
+        header = ["", *header][:width]
     return Layout(separator, header + [""] * (width - len(header)), skip + 1)
+
+
+def _lacks_first_name(header: list[str], rows: list[list[str]]) -> bool:
+    """R does not name its column of row names. A spreadsheet then pads that header at the wrong end."""
+    named, *filled = (max((i for i, cell in enumerate(x) if cell), default=-1) for x in (header, *rows))
+    if not rows or named != max(filled) - 1:
+        return False
+    padded = header[0] and not _known_words(header[:1]) and _has_numbers(rows[0][named:])
+    return len(header) == len(rows[0]) - 1 or bool(padded)
 
 
 def _split(line: str, separator: str) -> list[str]:
@@ -80,6 +89,9 @@ def _header(rows: Rows, width: int) -> tuple[int, list[str] | None]:
     start, cells = candidates[-1]
     if not _has_numbers(cells):
         return candidates[0][0], None
+    while len(candidates) > 1 and _alike(candidates[-2][1], cells):  # a row whose count is NA is no header
+        del candidates[-1]
+        start = candidates[-1][0]
     if not cells[0]:  # samples named by numbers, beside an unnamed column of genes
         return start, cells
     return candidates[-2] if len(candidates) > 1 else (start, None)
@@ -92,3 +104,9 @@ def _known_words(cells: list[str]) -> int:
 
 def _has_numbers(cells: list[str]) -> bool:
     return any(_NUMBER.fullmatch(cell) for cell in cells[1:])
+
+
+def _alike(cells: list[str], others: list[str]) -> bool:
+    """Whether a row without numbers holds data, like one that has them."""
+    same_kind_of_id = re.sub(r"\d", "0", cells[0]) == re.sub(r"\d", "0", others[0]) != ""
+    return len(cells) == len(others) and (same_kind_of_id or cells[-1].lower() in MISSING[1:])

@@ -63,7 +63,7 @@ class Ledger:
         return bool(np.isin(rows, self.places.index).all())
 
     def matrices(self) -> tuple[Floats, Floats, Floats]:
-        """Totals and the reads of strains A and B, genes by samples."""
+        """Totals and the reads of strains A and B, genes by samples. Call it once: it frees the columns."""
         total, a, b = (np.empty((len(self.genes), len(self.names))) for _ in range(3))
         halves = 0
         for sample in range(len(self.names)):
@@ -75,6 +75,8 @@ class Ledger:
                 total[:, sample] = self._column("total", sample)
             else:
                 total[:, sample] = first + second + self._column("unassigned", sample)
+            for slot in ("total", "a", "b"):
+                self._counts.pop((slot, sample), None)
         if halves:
             self.notes.append(f"{halves:,} allele counts lack the other allele's count and were left out.")
         return total, a, b

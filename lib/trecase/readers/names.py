@@ -1,6 +1,7 @@
 """Names of columns, genes and chromosomes, as different people and tools spell them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 GENE_IDS = (
@@ -12,6 +13,7 @@ GENE = (*GENE_IDS, *GENE_SYMBOLS, "genes", "id")
 TRANSCRIPT = ("transcript", "transcript_id", "tx_id", "txname", "tx", "transcript_stable_id", "target_id")
 SAMPLE = ("sample", "sample_id", "sample_name", "sampleid", "samples")
 CHROM = ("chrom", "chr", "chromosome", "chromosome_name", "chromosome_scaffold_name", "contig", "seqnames")
+MISSING = ("", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", ".", "-")
 
 #: Words that mark a row as the header.
 HEADER_WORDS = frozenset((*GENE, *TRANSCRIPT, *SAMPLE, *CHROM, "mother", "father", "total", "count", "bias"))
@@ -22,7 +24,7 @@ _SEPARATORS = re.compile(r"[\W_]+")
 
 def fold(name: str) -> str:
     """A name without its letter case and its choice of separators: `Gene ID` is `gene_id`."""
-    return _SEPARATORS.sub("_", name.lower()).strip("_")
+    return _SEPARATORS.sub("_", unicodedata.normalize("NFKC", name).lower()).strip("_")
 
 
 def gene_key(name: str) -> str:

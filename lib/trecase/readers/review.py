@@ -17,9 +17,9 @@ def reviewed_counts(study: Study) -> tuple[Floats, Floats, Floats]:
     samples = study.ledger.sheet.samples
     f1, rna = (samples["mother"] != samples["father"]).to_numpy(), (samples["assay"] == "rna").to_numpy()
     allelic = a + b
-    has_total, has_alleles = (np.nansum(x, axis=0) > 0 for x in (total, allelic))
+    has_total, has_alleles = (np.sum(x, axis=0, where=x > 0) > 0 for x in (total, allelic))
     _refuse_empty_samples(study, ~has_total & ~has_alleles)
-    _refuse_per_million(study, np.nansum(total, axis=0))
+    _refuse_per_million(study, np.sum(total, axis=0, where=total > 0))
     if f1.any() and not has_alleles[f1].any() and not np.isnan(allelic[:, f1]).all():
         study.note(
             "Every allele count of the F1s is zero, so nothing can be said about allelic imbalance; only the "
@@ -31,7 +31,7 @@ def reviewed_counts(study: Study) -> tuple[Floats, Floats, Floats]:
     if has_total[rna].any() and not has_total[rna].all():
         study.note(f"These samples have no total counts: {_names(study, rna & ~has_total)}.")
     total[:, ~has_total] = np.nan
-    _refuse_shared_reads(study, total[:, f1], a[:, f1], b[:, f1])
+    _refuse_shared_reads(study, total, a, b, f1)
     _note_overlap(study, total, allelic)
     if study.strays:
         study.note(
@@ -65,12 +65,12 @@ def _refuse_per_million(study: Study, sums: Floats) -> None:
         )
 
 
-def _refuse_shared_reads(study: Study, total: Floats, a: Floats, b: Floats) -> None:
+def _refuse_shared_reads(study: Study, total: Floats, a: Floats, b: Floats, f1: Flags) -> None:
     """Rounded EM counts leave no read unassigned, and split a gene without SNPs exactly in half."""
-    deep = a + b >= _DEEP
-    total, a, b = total[deep], a[deep], b[deep]
-    if not len(a) or (abs(total - a - b) > 1).mean() > 0.01:
+    deep = (a + b >= _DEEP) & f1
+    if not deep.any() or (deep & (total > a + b + 1)).sum() > 0.01 * deep.sum():
         return
+    a, b = a[deep], b[deep]
     ties, by_chance = (abs(a - b) <= 1).sum(), (1.6 / np.sqrt(a + b)).sum()
     if 2 * by_chance + 50 < ties < 0.9 * len(a):
         raise InputError(

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -10,15 +10,15 @@ import pandas as pd
 from trecase.errors import InputError
 from trecase.experiment import SAMPLE_COLUMNS, with_defaults
 from trecase.readers.limits import check_limit
-from trecase.readers.names import SAMPLE, fold, listing
-from trecase.readers.table import MISSING, Table, Texts
+from trecase.readers.names import MISSING, SAMPLE, fold, listing
+from trecase.readers.table import Table, Texts
 from trecase.settings import Settings
 from trecase.settings.file import suggestion
 
 PLACEHOLDER = re.compile(r"\{([^{}/]+)\}")
 
 _SPELLINGS = {
-    "sample": (*SAMPLE, "id", "name", ""),
+    "sample": (*SAMPLE, "id", "name"),
     "mother": ("mother", "dam", "maternal_strain"),
     "father": ("father", "sire", "paternal_strain"),
     "sex": ("sex", "gender"),
@@ -58,6 +58,8 @@ class Sheet:
 
 def read_sheet(table: Table, settings: Settings) -> Sheet:
     check_limit("samples", len(table), table.name)
+    if table.header[0] == "" and table.header.count("") == 1 and table.find(*_SPELLINGS["sample"]) is None:
+        table = replace(table, header=["sample", *table.header[1:]])  # R's row names, or a DataFrame's index
     found = {name: (table.need if name in _REQUIRED else table.find)(*x) for name, x in _SPELLINGS.items()}
     at = {name: column for name, column in found.items() if column is not None}
     for name in _REQUIRED:

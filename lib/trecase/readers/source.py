@@ -26,6 +26,13 @@ _SPOILT = re.compile(
     r"|\d\d?([/.])\d\d?\4\d{4}|\d\d?/\d\d?/\d\d|\d([.,]\d+)?[Ee]\+\d\d"
 )
 _DAY_NUMBER = re.compile(r"(3[6-9]|4\d)\d{3}")
+#: Rows that HTSeq-count and STAR add, and a spreadsheet's sum.
+_HTSEQ = ("no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique")
+_SUMMARY_ROWS = (
+    *(*_HTSEQ, *(f"__{name}" for name in _HTSEQ)),
+    *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),
+    *("Total", "TOTAL", "total", "Totals", "Grand Total", "Sum", "SUM"),
+)
 _MEANINGS = {
     "total": ("total", "totals", "total_reads", "total_count", "total_counts", "allele_flagged"),
     "unassigned": ("unassigned",),
@@ -194,6 +201,16 @@ class Source:
                 f"{row['strain_b']}}}`, or the other way round."
             )
         return [slot or "" for slot in slots]
+
+    def gene_column(self, *names: str, required: bool = True) -> int:
+        """The column of genes, or else the first. The rows in which it names a summary are dropped."""
+        column = self.table.need(*names) if required else self.table.find(*names) or 0
+        summary = self.table.columns[column].among(_SUMMARY_ROWS)
+        if summary.any():
+            found = dict.fromkeys(self.table.take(summary).text(column))
+            self.study.note(f"Summary rows are not genes and were dropped: {listing(found)}.")
+            self.table, self.summarised = self.table.without(summary), "__no_feature" in found
+        return column
 
     def gene_rows(self, column: int, groups: Rows | None = None) -> Rows:
         """The ledger's row for each row of the table. A gene may occur once in each of `groups`."""

@@ -12,14 +12,14 @@ from numpy.typing import NDArray
 
 from trecase.errors import InputError
 from trecase.experiment import Flags, Floats
-from trecase.readers.names import fold, listing
+from trecase.readers.names import MISSING, fold, listing
 
 Rows = NDArray[np.integer]
 Texts = NDArray[np.object_]
 
-MISSING = ("", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", ".", "-")
 _NUMBER = r"^[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?$"
-_GROUPED = r"^[1-9]\d{0,2}([,' \x{a0}\x{202f}’]\d{3})+(\.\d+)?$"
+_GROUPED = r"^[1-9]\d{0,2}(MARK\d{3})+([.,]\d+)?$"
+_SPACES = r"[' \x{a0}\x{202f}’]"
 _DOTTED = r"^[1-9]\d{0,2}\.\d{3}$"
 
 
@@ -132,7 +132,8 @@ class Table:
     def parse(self, column: int, *, whole: bool = False) -> Floats:
         """Numbers, with NaN for a missing one and minus infinity for other text.
 
-        A comma is a decimal comma, except between the thousands of numbers that should be `whole`.
+        The whole column decides whether its commas mark decimals or thousands. Where it cannot, as with
+        1,234 among numbers that need not be `whole`, that cell is not a number.
         """
         codes, values = self.columns[column]
         if not pc.all(pc.ascii_is_decimal(values)).as_py():
@@ -149,7 +150,7 @@ class Table:
         numbers = self.parse(column, whole=whole)
         bounds = f"from {low:g} to {high:g}" if np.isfinite(high) else f"of at least {low:g}"
         bad = (numbers < low) | (numbers > high) | np.isinf(numbers)
-        self.refuse(bad, column, f"give a number {bounds}")
+        self.refuse(bad, column, f"give a plain number {bounds}")
         return numbers
 
 
@@ -158,20 +159,24 @@ def _flags(array: pa.Array) -> Flags:
 
 
 def _parse(values: pa.Array, whole: bool, separator: str) -> Floats:
+    def having(pattern: str) -> Flags:
+        return _flags(pc.match_substring_regex(values, pattern))
+
+    def without(rows: Flags, marks: str) -> pa.Array:
+        return (
+            pc.if_else(rows, pc.replace_substring_regex(values, marks, ""), values) if rows.any() else values
+        )
+
     missing = _flags(pc.is_in(pc.utf8_lower(values), pa.array(MISSING)))
-    commas = pc.match_substring(values, ",")
-    grouped = pc.match_substring_regex(values, _GROUPED)
+    values = without(having(_GROUPED.replace("MARK", _SPACES)), _SPACES)
+    commas, points, grouped = having(","), having(r"\d\.\d"), having(_GROUPED.replace("MARK", ","))
     unclear = np.zeros(len(values), bool)
-    if whole:
-        # Beside 12, the text 1.000 is a thousand as likely as one.
-        dotted = _flags(pc.match_substring_regex(values, _DOTTED))
-        if (dotted == _flags(pc.match_substring(values, "."))).all():
-            unclear = dotted & _flags(pc.ascii_is_decimal(values)).any()
-        if separator == ";" or pc.any(pc.and_not(commas, grouped)).as_py():
-            grouped = pc.and_not(grouped, commas)
-        values = pc.if_else(grouped, pc.replace_substring_regex(values, r"[^\d.]", ""), values)
-    values = pc.replace_substring(values, ",", ".")
-    percent = _flags(pc.ends_with(values, "%")) & (not whole)
-    values = pc.if_else(percent, pc.utf8_rtrim(values, "% "), values)
+    if whole and (having(_DOTTED) == points).all() and having(r"^\d+$").any():
+        unclear = points  # beside 12, the text 1.000 is a thousand as likely as one
+    if separator != ";" and (grouped == commas).all():
+        unclear = unclear if whole or points.any() else having(r"^\d+,\d+$")
+        values = without(commas, ",")
+    percent = having("%$") & (not whole)
+    values = pc.replace_substring(without(percent, " ?%$"), ",", ".")
     numbers = pc.if_else(pc.match_substring_regex(values, _NUMBER), values, "-inf").cast(pa.float64())
     return np.select([missing, unclear], [np.nan, -np.inf], numbers.to_numpy() / np.where(percent, 100, 1))

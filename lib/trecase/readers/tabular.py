@@ -8,7 +8,7 @@ import zipfile
 from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,6 +19,7 @@ from trecase.errors import InputError
 from trecase.readers.files import reading, starts_with, text_blocks
 from trecase.readers.layout import Layout, find_layout
 from trecase.readers.limits import check_limit
+from trecase.readers.names import HEADER_WORDS, fold
 from trecase.readers.table import Column, Table
 
 Tabular: TypeAlias = Path | pd.DataFrame
@@ -105,26 +106,34 @@ def _even_rows(block: str, layout: Layout, name: str, above: int) -> tuple[str, 
 
 
 def _workbook_text(path: Path) -> str:
-    """The first visible worksheet that is not blank, as tab-separated text."""
+    """The first visible worksheet with a familiar header, or else with any cell, as tab-separated text."""
     import openpyxl
 
     try:
         with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
             size = sum(member.file_size for member in zipfile.ZipFile(stream).infolist())
             check_limit("bytes in a workbook", size, path)
-            for sheet in openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets:
-                sheet.reset_dimensions()
-                rows, text = list(sheet.values), io.StringIO()
-                width = max(map(len, rows), default=0)
-                padded = ([*row, *[""] * (width - len(row))] for row in rows)
-                csv.writer(text, delimiter="\t", lineterminator="\n").writerows(padded)
-                if sheet.sheet_state == "visible" and text.getvalue().strip():
-                    return text.getvalue().replace("\r", "")
+            sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
+            first = ""
+            for text in (_sheet_text(sheet) for sheet in sheets if sheet.sheet_state == "visible"):
+                if text.strip() and any(fold(x) in HEADER_WORDS for x in find_layout(text).header):
+                    return text
+                first = first if first.strip() else text
+            return first
     except InputError:
         raise
     except Exception as error:  # openpyxl raises whatever its zip and XML parsers do
         raise InputError(f"{path} is not an xlsx workbook ({error}). Save it as xlsx or CSV.") from None
-    return ""
+
+
+def _sheet_text(sheet: Any) -> str:
+    sheet.reset_dimensions()  # some programs record a wrong size
+    rows, text = list(sheet.values), io.StringIO()
+    width = max(map(len, rows), default=0)
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
+        [*x, *[""] * (width - len(x))] for x in rows
+    )
+    return text.getvalue().replace("\r", "")
 
 
 def _from_frame(frame: pd.DataFrame, name: str) -> Table:

@@ -54,10 +54,11 @@ def read(sources: Iterable[Source]) -> None:
 def _counted(source: Source, genome: Genome) -> Iterator[_Counted]:
     samples = stacked_samples(source, source.table.find(*SAMPLE, "ID"))
     table = source.table
-    position, ref, alt = map(table.need, ("position", "refAllele", "altAllele"))
+    contig, position, ref, alt = map(table.need, ("contig", "position", "refAllele", "altAllele"))
+    table.refuse(table.columns[contig].among([""]), contig, "every row needs a chromosome")
     places = table.numbers(position, 1, whole=True)
     table.refuse(np.isnan(places), position, "every row needs a position")
-    sites = genome.sites(pd.Series(table.text(table.need("contig"))), places)
+    sites = genome.sites(pd.Series(table.text(contig)), places)
     if 2 * (masked := table.columns[ref].among(["N"])).sum() > len(table):
         table.refuse(
             masked, ref, "an N-masked genome hides the reference reads. Count with the unmasked FASTA"

@@ -6,8 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from trecase.errors import InputError
-from trecase.readers.formats.plain import gene_column
-from trecase.readers.names import listing
+from trecase.readers.names import GENE, listing
 from trecase.readers.source import Source
 from trecase.readers.table import Table
 
@@ -35,7 +34,7 @@ def replicates(table: Table) -> dict[str, tuple[str, str]]:
 
 def read_sam_compare(sources: Iterable[Source]) -> None:
     for source in sources:
-        sample, gene = source.need_owner(), gene_column(source)
+        sample, gene = source.need_owner(), source.gene_column("FEATURE_ID", *GENE)
         slots = source.allele_slots("AB", sample, "sam-compare")
         counts = [
             np.sum([source.counts(source.table.need(name), gene, sample) for name in names], axis=0)
@@ -46,7 +45,7 @@ def read_sam_compare(sources: Iterable[Source]) -> None:
 
 def read_wide(sources: Iterable[Source]) -> None:
     for source in sources:
-        table, gene = source.table, gene_column(source)
+        gene, table = source.gene_column("FEATURE_ID", *GENE), source.table
         rows = source.gene_rows(gene)
         names = replicates(table)
         if all(source.sample_named(name) is None for name in names):

@@ -17,7 +17,7 @@ def recognises(table: Table) -> bool:
 
 def read(sources: Iterable[Source]) -> None:
     for source in sources:
-        table, gene = source.table, source.table.need("Geneid")
+        gene, table = source.gene_column("Geneid"), source.table
         rows, mates = source.gene_rows(gene), _counts_mates(table.preamble)
         if mates:
             source.study.note(

@@ -23,9 +23,9 @@ def read(sources: Iterable[Source]) -> None:
                 f"{source.table.name} has no column `gw_phased`, so its haplotypes a and b cannot be told "
                 "apart from gene to gene. Run a newer phaser_gene_ae."
             )
+        gene = source.gene_column("name")
         samples = stacked_samples(source, source.table.find("bam"))
-        table, gene = source.table, source.table.need("name")
-        rows = source.gene_rows(gene, samples)
+        table, rows = source.table, source.gene_rows(gene, samples)
         reads = [source.counts(table.need(name), gene, samples) for name in ("aCount", "bCount")]
         phased, covered = table.parse(table.need("gw_phased")) == 1, reads[0] + reads[1] > 0
         counted, unphased = counted + covered.sum(), unphased + (covered & ~phased).sum()

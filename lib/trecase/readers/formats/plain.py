@@ -13,13 +13,6 @@ from trecase.readers.sheet import PLACEHOLDER
 from trecase.readers.source import Source
 from trecase.readers.table import Rows, Table
 
-#: Rows that HTSeq-count and STAR add, and a spreadsheet's sum.
-_HTSEQ = ("no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique")
-SUMMARY_ROWS = (
-    *(*_HTSEQ, *(f"__{name}" for name in _HTSEQ)),
-    *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),
-    *("Total", "TOTAL", "total", "Totals", "Grand Total", "Sum", "SUM"),
-)
 _COUNT = ("count", "counts", "reads")
 _ALIGNMENTS = (".bam", ".sam", ".cram")
 DESCRIPTIONS = (*CHROM, "start", "end", "stop", "strand", "length", "gc")
@@ -28,8 +21,8 @@ FILLER = re.compile(r"(?i)[._ -](reads?|counts?)$|^(reads?|counts?|allele)[._ -]
 
 def read(sources: Iterable[Source]) -> None:
     for source in sources:
-        gene = gene_column(source)
-        drop_summary_rows(source, gene)
+        named = source.study.settings.columns.get("gene", "gene")
+        gene = source.gene_column(named, *GENE, required=source.table.find(*SAMPLE) == 0)
         pattern = source.study.settings.columns.get("sample")
         if source.table.find(*SAMPLE) is not None or (pattern and _parts(source.table, pattern)):
             rows = _read_long(source, gene, pattern)
@@ -40,22 +33,6 @@ def read(sources: Iterable[Source]) -> None:
             source.study.ledger.place(
                 pd.DataFrame({"chrom": source.table.take(first).text(chrom)}, rows[first])
             )
-
-
-def gene_column(source: Source) -> int:
-    table, named = source.table, source.study.settings.columns.get("gene")
-    column = table.find(*([named] if named else []), *GENE)
-    if column is None and table.find(*SAMPLE) == 0:
-        table.need(named or "gene")
-    return column or 0
-
-
-def drop_summary_rows(source: Source, gene: int) -> None:
-    summary = source.table.columns[gene].among(SUMMARY_ROWS)
-    if summary.any():
-        names = dict.fromkeys(source.table.take(summary).text(gene))
-        source.study.note(f"Summary rows are not genes and were dropped: {listing(names)}.")
-        source.table, source.summarised = source.table.without(summary), "__no_feature" in names
 
 
 def declared_columns(source: Source) -> dict[str, str]:

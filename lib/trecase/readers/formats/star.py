@@ -6,7 +6,6 @@ import numpy as np
 
 from trecase.errors import InputError
 from trecase.experiment import Floats
-from trecase.readers.formats.plain import drop_summary_rows
 from trecase.readers.names import listing
 from trecase.readers.source import Source
 from trecase.readers.table import Table
@@ -27,7 +26,7 @@ def read(sources: Iterable[Source]) -> None:
     libraries = []
     seen: dict[str, list[str]] = {}
     for source in sources:
-        drop_summary_rows(source, 0)
+        source.gene_column(required=False)
         sample, study = source.need_owner(), source.study
         counts = {name: source.counts(column, 0, sample) for column, name in enumerate(_COLUMNS, 1)}
         kind, asked = _strandedness(counts), study.settings.strandedness
