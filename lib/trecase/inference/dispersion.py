@@ -3,7 +3,7 @@
 The evidence is the Cox-Reid adjusted likelihood on a grid of log dispersion.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Any
 
@@ -66,20 +66,32 @@ class Posterior:
 def learn(design: Design, problems: Problems, workers: Workers) -> Posterior:
     """The posterior of phi or rho, for a design with totals alone or allele counts alone.
 
-    A design without replicates says nothing about any one gene's dispersion. Its rarest effects are then taken
-    as absent to learn the prior, genes that look as if they had them are discounted, and every gene gets that prior.
+    Without replicates a gene says nothing about its own dispersion, and every gene gets the prior.
     """
     replicated = design.residual_df > 0
-    if not replicated:
-        design = design.on(np.eye(design.size)[:, :-1])
     steps = max(2, int(np.ceil((GRID[1] - GRID[0]) / 1.3 * np.sqrt(design.residual_df / 2))))
     nodes = np.linspace(GRID[0], GRID[-1], steps * (len(GRID) - 1) + 1)
-    pieces = (problems[rows] for rows in chunks(len(problems)))
-    evidence = np.vstack(workers.map(partial(_evidence, design, _spline(len(nodes))), pieces))
-    prior = fit_prior(evidence, np.log(problems.depth + 0.1), nodes, with_effects=not replicated)
-    weights = np.multiply(prior, evidence, out=prior) if replicated else prior
+    work = partial(_evidence, [design] if replicated else _gene_classes(design), len(nodes))
+    evidence = np.vstack(workers.map(work, (problems[rows] for rows in chunks(len(problems)))))
+    weights = fit_prior(evidence, np.log(problems.depth + 0.1), nodes)
+    if replicated:
+        weights *= evidence[:, 0]
     weights /= weights.sum(axis=1, keepdims=True)
     return Posterior(nodes, weights, problems.depth)
+
+
+def _gene_classes(design: Design) -> list[Design]:
+    """Kinds of gene by the size of their effects, from which to learn a prior without replicates.
+
+    Most genes lack the last effect, so its spread shows their noise. In a 1 + 1 cross the tails can be told apart
+    too: a strain effect moves both samples towards one strain and imprinting towards one parent, whereas
+    an erratic gene moves each as it likes.
+    """
+    none, usual, large, silencing = 0.01, 0.4, 1.5, 6.0  # standard deviations
+    classes: list[tuple[float, ...]] = [(none,), (silencing,)]
+    if design.allelic.shape == (2, 2):
+        classes = [(strain, none) for strain in (0.1, usual, large, silencing)] + [(usual, large), (usual, silencing)]
+    return [replace(design, ridge=np.append(design.ridge[: -len(sds)], np.power(sds, -2.0))) for sds in classes]
 
 
 @cache
@@ -88,11 +100,18 @@ def _spline(nodes: int) -> Floats:
     return CubicSpline(GRID, np.eye(len(GRID)))(np.linspace(GRID[0], GRID[-1], nodes))
 
 
-def _evidence(design: Design, spline: Floats, problems: Problems) -> Floats:
-    fits = problems.fit(design, np.exp(GRID)[:, None], tolerance=GRID_TOLERANCE)
-    adjusted = product(fits.loglik - fits.log_determinant / 2 + design.size * _obliquity(problems), spline)
-    relative = np.maximum(adjusted - adjusted.max(axis=1, keepdims=True), -600)
-    return np.exp(np.nan_to_num(relative))  # a failed fit is no evidence
+def _evidence(designs: list[Design], nodes: int, problems: Problems) -> Floats:
+    """The likelihood with the coefficients integrated out, up to a factor per gene: genes by designs by nodes."""
+    heights = []
+    for design in designs:
+        fits = problems.fit(design, np.exp(GRID)[:, None], tolerance=GRID_TOLERANCE)
+        height = fits.loglik + (np.log(design.ridge).sum() - fits.log_determinant) / 2
+        if len(designs) == 1:
+            height += design.size * _obliquity(problems)
+        heights.append(product(height, _spline(nodes)))
+    adjusted = np.stack(heights, axis=1)
+    relative = np.maximum(adjusted - adjusted.max(axis=(1, 2), keepdims=True), -600)
+    return np.exp(np.nan_to_num(relative, copy=False))  # a failed fit is no evidence
 
 
 def _obliquity(problems: Problems) -> Floats:

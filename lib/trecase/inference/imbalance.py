@@ -10,7 +10,7 @@ from scipy.special import expit, logit
 from trecase.design.crosses import allelic_model
 from trecase.experiment import Flags, Floats
 from trecase.inference import chisquare
-from trecase.inference.averaging import moderated_tests
+from trecase.inference.averaging import gene_dispersion, moderated_tests
 from trecase.inference.columns import GeneColumns
 from trecase.inference.eligibility import UNTESTED_KINDS
 from trecase.inference.fdr import adjust
@@ -49,13 +49,15 @@ def imbalance_table(study: Study, *, published: bool = True) -> pd.DataFrame:
     }
     possible = ~np.any(list(obstacles.values()), axis=0)
     fitted = GeneColumns(len(bias))
-    for genes, rows in study.chromosomes():
-        genes = genes & possible & (experiment.allelic[:, rows.alleles] > 0).any(axis=1)
-        columns = {f"cross{k}": layout.toward_b * samples for k, samples in enumerate(crosses.values())}
-        build = partial(allelic_model, columns=columns, tested=list(columns))
-        fitted.absorb(
-            moderated_tests(study, np.flatnonzero(genes), rows.only(alleles=True, controls=True), build)
-        )
+    by_effect = {"strain": layout.toward_b, "parent": np.abs(layout.toward_b)}
+    by_cross = {f"cross{k}": layout.toward_b * samples for k, samples in enumerate(crosses.values())}
+    build = partial(allelic_model, columns=by_cross, tested=list(by_cross))
+    for members, rows in study.chromosomes():
+        genes = np.flatnonzero(members & possible & (experiment.allelic[:, rows.alleles] > 0).any(axis=1))
+        if len(genes):
+            rows = rows.only(alleles=True, controls=True)
+            posterior = gene_dispersion(study, genes, rows, partial(allelic_model, columns=by_effect))
+            fitted.absorb(moderated_tests(study, genes, rows, build, posterior))
 
     tables = []
     for k, (cross, samples) in enumerate(crosses.items()):

@@ -5,13 +5,12 @@ from the upper tail, so its weight is learnt too: a normal prior would call the 
 """
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import softmax
 
 from trecase.experiment import Floats
 
 _DEPTH_BINS = 24
 _LEAST_SCALE = 0.3
-_EFFECT_SHARE = 0.01
 # The prior's own parameters, each with the weak normal prior that decides where there are few genes.
 _PARAMETERS = {
     "level": (np.log(0.01), 2.0),
@@ -22,33 +21,33 @@ _PARAMETERS = {
     "log of lower over upper scale": (0.0, 0.3),
     "log df": (np.log(8), 0.7),
 }
-_USUAL, _LEEWAY = np.array(list(_PARAMETERS.values())).T
+_CLASS_LOG_ODDS = (-2.0, 2.0)
 
 
-def fit_prior(evidence: Floats, log_depth: Floats, nodes: Floats, *, with_effects: bool) -> Floats:
-    """Each gene's prior mass on `nodes`, given its likelihood there.
+def fit_prior(evidence: Floats, log_depth: Floats, nodes: Floats) -> Floats:
+    """Each gene's prior mass on `nodes`, given its likelihood there: genes by classes by nodes.
 
-    `with_effects` says that the likelihoods omit an effect that a few genes have. Those genes look as if their
-    dispersion were large, and are not allowed to shape the prior.
+    Classes are alternative models of a gene. Their shares of the genome are fitted along with the prior.
     """
     edges = np.quantile(log_depth, np.arange(1, _DEPTH_BINS) / _DEPTH_BINS)
     bins = np.unique(np.searchsorted(edges, log_depth), return_inverse=True)[1]
-    members = [evidence[bins == k] for k in range(bins.max() + 1)]
+    members = [evidence.reshape(len(evidence), -1)[bins == k] for k in range(bins.max() + 1)]
     depths = np.bincount(bins, log_depth) / np.bincount(bins) - np.median(log_depth)
-    effects = expit((nodes - np.log(0.1)) * 2)
-    effects *= _EFFECT_SHARE * with_effects / effects.sum()
-    nudges = 1e-4 * np.vstack([np.zeros(len(_USUAL)), np.eye(len(_USUAL)), -np.eye(len(_USUAL))])
+    usual, leeway = np.array([*_PARAMETERS.values(), *[_CLASS_LOG_ODDS] * (evidence.shape[1] - 1)]).T
+    nudges = 1e-5 * np.eye(1 + len(usual), len(usual), -1)
 
     def evaluate(z: Floats) -> tuple[float, Floats, Floats]:
         """The log posterior of the standardised parameters, its gradient, and the information."""
-        (mass,), up, down = np.split(_masses(_USUAL + _LEEWAY * (z + nudges), depths, nodes), [1, 1 + len(z)])
-        tables = np.concatenate([mass[None] + effects, (up - down) / 2e-4])
-        sums = np.hstack([tables[:, k] @ member.T for k, member in enumerate(members)])
+        shape, log_odds = np.hsplit(usual + leeway * (z + nudges), [len(_PARAMETERS)])
+        shares = softmax(np.pad(log_odds, [(0, 0), (1, 0)]), axis=1)
+        tables = np.einsum("pc,pbk->bpck", shares, _masses(shape, depths, nodes))
+        tables[:, 1:] = (tables[:, 1:] - tables[:, :1]) / 1e-5
+        sums = np.hstack([t.reshape(len(t), -1) @ member.T for t, member in zip(tables, members, strict=True)])
         scores = sums[1:] / sums[0]
         information = np.einsum("pg,qg->pq", scores, scores) + np.eye(len(z))
         return np.log(sums[0]).sum() - z @ z / 2, scores.sum(axis=1) - z, information
 
-    z, length = np.zeros(len(_USUAL)), 1.0
+    z, length = np.zeros(len(usual)), 1.0
     height, gradient, information = evaluate(z)
     for _ in range(100):  # Fisher scoring, with shorter steps after a fall
         step = np.linalg.solve(information, gradient)
@@ -60,7 +59,7 @@ def fit_prior(evidence: Floats, log_depth: Floats, nodes: Floats, *, with_effect
             z, length, (height, gradient, information) = z + step, min(1, 2 * length), tried
         else:
             length /= 4
-    return _masses((_USUAL + _LEEWAY * z)[None], depths, nodes)[0][bins]
+    return _masses((usual + leeway * z)[None, : len(_PARAMETERS)], depths, nodes)[0][bins]
 
 
 def _masses(parameters: Floats, depths: Floats, nodes: Floats) -> Floats:
