@@ -1,10 +1,14 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 
+import trecase
 from trecase.inference import bias_diagnostics as diagnostics
 from trecase.inference.published import PooledCross
 from trecase.simulation import draw_counts, realistic_genome, sample_sheet
+from trecase.studies.leon_novelo import draw_study
 
 CALL, NONE = 0.01, 0.5
 
@@ -28,6 +32,7 @@ def calls():
             "pg_half_p": [CALL, CALL, CALL, NONE, CALL, NONE, CALL],
             "pg_fixed_p": [NONE, NONE, CALL, NONE, CALL, CALL, NONE],
             "nb_p": NONE,
+            "autosomal": True,
             "table_bias": [0.7, 0.3, 0.5, 0.5, 0.5, 0.6, 1.0],
             "ambiguity": [0.4, 0, 0, 0, 0, 0, 0],
             "error_a": 0.0,
@@ -61,3 +66,25 @@ def test_a_call_holds_until_the_bias_would_explain_it(direction):
     np.testing.assert_array_equal(table["pg_b_up_to"], [0.5, 0.4, 0.65, np.nan])
     np.testing.assert_array_equal(table["pg_a_down_to"], [0.55, 0.45, np.nan, 0.35])
     assert list(table["pg_robust"]) == [False, False, True, True]
+
+
+def test_the_default_call_is_lost_just_beyond_its_range():
+    experiment = draw_study(300, theta=np.resize([0.5, 0.5, 0.5, 0.3, 0.7], 300), bias=0.55, rho=0.005)
+
+    def told(bias):
+        given = replace(experiment, genes=experiment.genes.assign(bias=bias))
+        return trecase.imbalance(given).merge(diagnostics.bias_evidence(given))
+
+    ranges = diagnostics.call_ranges(experiment, told(0.55)).dropna(subset="bias_from")
+    assert len(ranges) > 100
+    for shift, holds in ((-0.01, True), (0.01, False)):
+        edge = (ranges["bias_to"] + shift).where(ranges["higher"] == "B", ranges["bias_from"] - shift)
+        p = told(edge.reindex(range(300), fill_value=0.55))["p"][ranges.index]
+        assert ((p < 0.05) == holds).mean() > 0.95
+
+
+def test_a_call_is_suspect_if_the_other_parent_errs_towards_it():
+    table = pd.DataFrame(
+        {"theta": [0.9, 0.9, 0.1, 0.1], "error_a": [0.3, 0, 0.3, 0], "error_b": [0, 0.3, np.nan, 0.3]}
+    )
+    assert list(diagnostics.favoured_by_error(table)) == [True, False, False, True]

@@ -61,10 +61,16 @@ def bias_evidence(experiment: Experiment) -> pd.DataFrame:
     """
     equal_doses = (experiment.kind == "autosome") & (experiment.settings.maternal_copies == 1)
     return assignment_error(experiment).assign(
+        autosomal=experiment.kind == "autosome",
         table_bias=experiment.genes["bias"],
         ambiguity=experiment.genes["ambiguity"],
         dna_bias=np.where(equal_doses, _share_of_b(experiment, experiment.f1 & ~experiment.rna), np.nan),
     )
+
+
+def favoured_by_error(table: pd.DataFrame) -> pd.Series:
+    """Whether the strain with the larger theta also gets over 5% of the other parent's own reads."""
+    return table["error_a"].where(table["theta"] > 0.5, table["error_b"]).round(12) > MISASSIGNED
 
 
 def call_counts(table: pd.DataFrame, fdr: float) -> pd.DataFrame:
@@ -93,7 +99,7 @@ def _agreement(p: pd.Series, standard: pd.Series) -> dict[str, float]:
     both = p.notna() & standard.notna()
     called, truth = p[both] < LEVEL, standard[both] < LEVEL
     return {
-        "genes": both.sum(),
+        "tests": both.sum(),
         "AB/AB": (~called & ~truth).mean(),
         "AB/AI": (~called & truth).mean(),
         "AI/AB": (called & ~truth).mean(),
@@ -120,11 +126,13 @@ def concordance(table: pd.DataFrame, standard: str) -> pd.DataFrame:
 def filtering(table: pd.DataFrame) -> pd.DataFrame:
     """PG with q = 1/2 after each filter that the input allows, beside PG with q from the bias table.
 
-    Gives the share of genes kept and of those called; with DNA, also the false positive rate against
+    Gives the share of autosomal genes kept and of those called; with DNA, also the false positive rate against
     `dna_standard`.
     """
     table = table[
-        table["pg_half_p"].notna() & (table["table_bias"].notna() | table["table_bias"].isna().all())
+        table["autosomal"]
+        & table["pg_half_p"].notna()
+        & (table["table_bias"].notna() | table["table_bias"].isna().all())
     ]
     dropped = {"No filter": pd.Series(False, table.index)}
     if table["ambiguity"].notna().any():
@@ -147,14 +155,15 @@ def filtering(table: pd.DataFrame) -> pd.DataFrame:
     return result
 
 
-def sliding_bias(cross: PooledCross) -> pd.DataFrame:
+def sliding_bias(cross: PooledCross, unbiased: Floats | float = 0.5) -> pd.DataFrame:
     """Refit PG at each `bias` of the setting `bias_grid`. One row per gene.
 
     `pg_b_up_to` is the largest value at which strain B's allele is called the higher, and `pg_a_down_to` the
     smallest at which strain A's is. `pg_robust` is true if one of the two holds on the whole grid.
+    `unbiased` is strain B's share with neither bias nor imbalance.
     """
     grid = np.unique(cross.settings.bias_grid)
-    fits = [cross.pg_fixed(weighted(bias, cross.dose)) for bias in grid]
+    fits = [cross.pg_fixed(weighted(bias, unbiased)) for bias in grid]
     b, a = np.array([fit.low > 0.5 for fit in fits]), np.array([fit.high < 0.5 for fit in fits])
     return pd.DataFrame(
         {
@@ -163,3 +172,28 @@ def sliding_bias(cross: PooledCross) -> pd.DataFrame:
             "pg_robust": b.all(axis=0) | a.all(axis=0),
         }
     )
+
+
+def call_ranges(experiment: Experiment, table: pd.DataFrame) -> pd.DataFrame:
+    """For each gene that the default or PG with fixed q calls in one cross, the biases under which it holds.
+
+    `table` has a row for every gene of `experiment`. Between `bias_from` and `bias_to` the default model's
+    95% interval stays on the `higher` strain's side of 1/2, and `robust` says that this covers `bias_grid`.
+    The columns of `sliding_bias` follow.
+    """
+    settings, (strain_a, strain_b) = experiment.settings, experiment.strains
+    bias, low, high, expected = (table[name].to_numpy(float) for name in ("bias", "low", "high", "expected"))
+    called, b_higher = (table["fdr"] < settings.fdr).to_numpy(), (table["theta"] > 0.5).to_numpy()
+    wanted = called | (table["pg_fixed_fdr"] < settings.fdr).to_numpy()
+    start = np.where(called, np.where(b_higher, 0, weighted(high, bias)), np.nan)
+    end = np.where(called, np.where(b_higher, weighted(low, bias), 1), np.nan)
+    ranges = table[["gene", "cross", "bias", "theta", "fdr", "pg_fixed_fdr"]].assign(
+        higher=np.where(b_higher, strain_b, strain_a),
+        favoured_by_error=favoured_by_error(table),
+        bias_from=start,
+        bias_to=end,
+        robust=(start <= min(settings.bias_grid)) & (end >= max(settings.bias_grid)),
+    )
+    rna = experiment.rna & (experiment.cross == table["cross"].iloc[0])
+    sliding = sliding_bias(PooledCross.of(experiment, rna, wanted=wanted), weighted(expected, 1 - bias))
+    return ranges.join(sliding.set_axis(table.index))[wanted]

@@ -90,7 +90,8 @@ _GENE = np.dtype(
 )
 
 _OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
-_inner: Any = njit(**_OPTIONS | {"no_cpython_wrapper": True})
+_NO_PYTHON_CALLS: dict[str, Any] = {"no_cpython_wrapper": True}
+_inner: Any = njit(**_OPTIONS, **_NO_PYTHON_CALLS)
 _entry: Any = njit(cache=True, nogil=True, **_OPTIONS)
 
 

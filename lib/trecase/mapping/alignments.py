@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -43,11 +44,13 @@ def _fit(record: Any) -> int:
 class Aligner:
     """`bwa aln` on one parent's sequences, with its default limit on differences."""
 
-    def __init__(self, fasta: Path, parents: Parents, threads: int) -> None:
+    def __init__(self, parents: Parents, parent: int, threads: int = 1) -> None:
         pybwa = extra("pybwa")
         pybwa.set_bwa_verbosity(pybwa.BwaVerbosity.ERROR)
-        pybwa.BwaIndex.index(fasta=fasta)
-        self._bwa = pybwa.BwaAln(prefix=fasta)
+        with TemporaryDirectory() as folder:
+            fasta = parents.write_fasta(Path(folder))[parent]
+            pybwa.BwaIndex.index(fasta=fasta)
+            self._bwa = pybwa.BwaAln(prefix=fasta)
         self._options = pybwa.BwaAlnOptions(max_hits=0, threads=threads)
         self._rows = parents.rows
 

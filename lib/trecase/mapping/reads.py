@@ -8,7 +8,6 @@ import gzip
 from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -17,8 +16,8 @@ from rich.console import Console
 from rich.progress import track
 
 from trecase.kernels.windows import occurrences
-from trecase.mapping.alignments import Aligner, assign, read_alignments
-from trecase.mapping.parents import Integers, Parents
+from trecase.mapping.alignments import Aligner, Hits, assign, read_alignments
+from trecase.mapping.parents import LABELS, Integers, Parents
 
 _STRETCH = 1 << 18
 _BATCH = 1 << 15
@@ -46,13 +45,11 @@ class ReadSimulation:
             in_a, in_b = self._copies[:, reads]
             self._add(counts, *self.parents.origin(reads[in_a + in_b == 1]))
             undecided.append(reads[(in_a == 2) != (in_b == 2)])
-        if len(reads := np.concatenate(undecided)):
-            with TemporaryDirectory() as folder:
-                references = self._track("Indexing", self.parents.write_fasta(Path(folder)))
-                aligners = [Aligner(path, self.parents, threads) for path in references]
-                for first in self._track("Aligning", range(0, len(reads), _BATCH)):
-                    batch = [self.parents.read(start) for start in reads[first : first + _BATCH].tolist()]
-                    self._add(counts, *assign(*(aligner.align(batch) for aligner in aligners)))
+        for parent in (0, 1):
+            # Ambiguous in the other parent, these are this parent's wherever they align uniquely to it.
+            reads = np.concatenate([part[self._copies[parent, part] < 2] for part in undecided])
+            for hits in self._align(reads, parent, threads):
+                self._add(counts, parent, hits["gene"][hits["fit"] > 0])
         return self._table(counts)
 
     def from_alignments(self, to_a: Path, to_b: Path) -> pd.DataFrame:
@@ -73,6 +70,14 @@ class ReadSimulation:
             for reads in self._reads("Writing reads"):
                 file.write("".join(self.parents.fastq(reads)).encode())
 
+    def _align(self, reads: Integers, parent: int, threads: int) -> Iterator[Hits]:
+        aligner = None
+        for first in self._track(f"Aligning to {LABELS[parent]}", range(0, len(reads), _BATCH)):
+            aligner = aligner or Aligner(self.parents, parent, threads)
+            yield aligner.align(
+                [self.parents.read(start) for start in reads[first : first + _BATCH].tolist()]
+            )
+
     def _track(self, step: str, items: Iterable[Any]) -> Iterable[Any]:
         return track(items, step, console=Console(stderr=True)) if self.progress else items
 
@@ -85,7 +90,7 @@ class ReadSimulation:
         return np.zeros((2, len(self.parents.genes) + 1), np.int64)
 
     @staticmethod
-    def _add(counts: Integers, parent: Integers, gene: Integers) -> None:
+    def _add(counts: Integers, parent: Integers | int, gene: Integers) -> None:
         counts += np.bincount(parent * counts.shape[1] + gene, minlength=counts.size).reshape(counts.shape)
 
     def _table(self, assigned: Integers) -> pd.DataFrame:

@@ -6,8 +6,6 @@ replicate are log-normal with median 260 and log-scale spread 1.2, in every stud
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -15,6 +13,7 @@ import pandas as pd
 from scipy.special import logit
 
 from trecase.analysis import imbalance
+from trecase.errors import InputError
 from trecase.experiment import Experiment, Floats
 from trecase.inference.bias_diagnostics import LEVEL
 from trecase.inference.published import PooledCross
@@ -22,6 +21,7 @@ from trecase.mapping.alignments import Aligner, assign
 from trecase.mapping.made_up import pair_with_duplications, pieces, random_genes, with_snps
 from trecase.mapping.parents import Parents
 from trecase.mapping.reads import ReadSimulation
+from trecase.settings.file import read_settings
 from trecase.simulation import draw_counts, realistic_genome, sample_sheet
 
 #: Percent of balanced genes called, as published.
@@ -42,6 +42,20 @@ class Size:
 
 
 SIZES = {"quick": Size(1_000, 6, 100), "full": Size(20_000, 94, 600)}
+
+
+def prepare(size: str, **settings: Any) -> tuple[Size, dict[str, Any]]:
+    """A notebook's parameters, checked."""
+    if (size := str(size).lower()) not in SIZES:
+        raise InputError(f"`size` is {size}; give quick or full.")
+    checked = read_settings(settings)
+    return SIZES[size], {key: getattr(checked, key) for key in settings}
+
+
+def wide(table: pd.DataFrame, rows: str, columns: str, label: str) -> pd.DataFrame:
+    """The `called` of a study's table as a grid, with `label` as the format of its columns' names."""
+    grid = table.pivot_table("called", rows, columns, sort=False)
+    return grid.rename(columns=label.format).reset_index()
 
 
 def draw_study(
@@ -206,8 +220,7 @@ def beside_the_paper(shares: pd.DataFrame) -> pd.DataFrame:
 def _sequenced(parents: Parents, rng: np.random.Generator, replicates: int) -> Floats:
     """Allele counts, parents by genes by replicates, of a balanced F1 whose reads BWA aligns one by one."""
     counts = np.zeros((2, len(parents.genes) + 1, replicates))
-    with TemporaryDirectory() as folder:
-        aligners = [Aligner(path, parents, threads=1) for path in parents.write_fasta(Path(folder))]
+    aligners = [Aligner(parents, parent) for parent in (0, 1)]
     sources = [parent[gene] for parent in parents.sequences for gene in parents.genes]
     length = parents.read_length
     for replicate in range(replicates):
