@@ -48,6 +48,8 @@ def test_each_level_has_its_own_pair_of_strains(study):
     read = study(counts=counts, samples=samples, split_by="pair", strains="CAST, B6, PWK")
     assert [level.strains for _, level in read.levels()] == [("CAST", "B6"), ("B6", "PWK")]
     assert (read.a.tolist(), read.b.tolist()) == ([[2, 3]], [[1, 4]])
+    with pytest.raises(InputError, match="several pairs"):
+        study(counts=counts, samples=samples, split_by="pair", bias="gene bias\ng1 0.4\n")
 
 
 @pytest.mark.parametrize(("titles", "kept"), [("B6 CAST", [30, 20]), ("maternal paternal", [np.nan, np.nan])])

@@ -92,3 +92,7 @@ def test_a_faulty_side_table_is_refused(study, changes, message):
 def test_a_column_shows_what_its_commas_mean(study, typed):
     read = study(maternal_tissue="gene expression\ng1 {}\ng2 {}\n".format(*typed))
     assert list(read.genes["maternal_tissue"]) == [1250.5, 0.25]
+
+
+def test_the_x_is_known_by_its_accession(study):
+    assert list(study(genes="gene chrom\ng1 NC_000067.7\ng2 NC_000086.8\n").kind) == ["autosome", "x"]

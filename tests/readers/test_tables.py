@@ -158,6 +158,8 @@ def test_a_column_named_in_the_settings_must_exist(study):
     columns = {"total": "{sample}", "B6": "{sample}_B6", "CAST": "{sample}_CASTx"}
     with pytest.raises(InputError, match="column `s1_CASTx` for sample s1"):
         study(counts=WIDE, columns=columns)
+    with pytest.raises(InputError, match="column `symbol`"):
+        study(columns={"gene": "symbol"})
 
 
 def test_a_long_table_with_its_own_column_names(study):
@@ -182,3 +184,18 @@ def test_input_past_a_limit_is_refused(study, monkeypatch, what):
     monkeypatch.setitem(limits.LIMITS, what, 1)
     with pytest.raises(InputError, match=f"more than 1 {what}"):
         study(counts=SAME["xlsx"])
+
+
+def test_an_inbred_named_like_its_strain(study, put):
+    put("B6.tsv", "gene total B6 CAST\ng1 90 30 1\n")
+    put("F1.tsv", "gene total B6 CAST\ng1 80 20 21\n")
+    read = study(counts="{sample}.tsv", samples="sample mother father\nB6 B6 B6\nF1 B6 CAST\n")
+    assert (read.total.tolist(), read.a.tolist()) == ([[90, 80]], [[30, 20]])
+
+
+def test_a_wildcard_leaves_out_the_files_of_other_samples(study, put):
+    for number in (1, 2, 3):
+        put(f"own/s{number}.txt", f"g1 {number}\n")
+    read = study(counts="own/*.txt")
+    assert read.total.tolist() == [[1, 2]]
+    assert any("not used: s3.txt" in note for note in read.notes)

@@ -18,8 +18,10 @@ from trecase.readers.formats import (
     star,
 )
 from trecase.readers.names import fold, listing
+from trecase.readers.roster import Roster
 from trecase.readers.sheet import PLACEHOLDER
-from trecase.readers.source import Source, Study
+from trecase.readers.source import Source
+from trecase.readers.study import Study
 from trecase.readers.tabular import Tabular
 
 Importer = Callable[[Iterable[Source]], None]
@@ -60,18 +62,22 @@ def _importer(source: Source) -> Importer:
 
 def _sources(study: Study, counts: Any) -> Iterator[Source]:
     """Read the files one at a time."""
+    gene, has_gene = study.settings.columns.get("gene"), False
     for role, entries in _roles(study, counts).items():
         for entry in entries if isinstance(entries, list | tuple) else [entries]:
-            for data, samples in _files(
-                study, study.base / entry if isinstance(entry, str | Path) else entry
-            ):
+            for data, roster in _files(study, study.base / entry if isinstance(entry, str | Path) else entry):
                 table = study.read(data, "counts")
                 if table.short:
                     raise InputError(
                         f"{table.name}, line {table.short}: fewer cells than the table's {len(table.header)} "
                         "columns. If the file was cut short, copy it again; write a missing count as NA."
                     )
-                yield Source(study, table, data if isinstance(data, Path) else None, role, samples)
+                has_gene |= table.has(gene or "")
+                yield Source(study, table, data if isinstance(data, Path) else None, role, roster)
+    if gene and not has_gene:
+        raise InputError(
+            f"No count file has the column `{gene}`, which `columns` gives as `gene`. Correct it."
+        )
 
 
 def _roles(study: Study, counts: Any) -> dict[str, Any]:
@@ -101,23 +107,27 @@ def _strains(study: Study) -> str:
     return listing(dict.fromkeys(row[side] for row in study.parents for side in ("strain_a", "strain_b")))
 
 
-def _files(study: Study, entry: Tabular) -> list[tuple[Tabular, list[int]]]:
+def _files(study: Study, entry: Tabular) -> Iterator[tuple[Tabular, Roster]]:
     """The files that one entry stands for, each with the samples that it may hold."""
-    everyone = list(range(len(study.parents)))
     if not isinstance(entry, Path):
-        return [(entry, everyone)]
+        yield entry, study.roster
+        return
     files: dict[Path, list[int]] = {}
-    for sample in everyone:
+    for sample in study.roster.samples:
         path = Path(*(study.ledger.sheet.fill(part, sample) for part in entry.parts))
         files.setdefault(path, []).append(sample)
-    return [(match, samples) for path, samples in files.items() for match in _matches(path)]
+    for path, samples in files.items():
+        roster = Roster(study.ledger.names, samples)
+        yield from ((match, roster) for match in _matches(study, path, roster))
 
 
-def _matches(path: Path) -> list[Path]:
-    if "*" not in str(path):
-        return [path]
+def _matches(study: Study, path: Path, roster: Roster) -> list[Path]:
+    """Expand each `*`. If the files are named after samples, those of other samples are left out."""
     pattern = "*".join(map(glob.escape, str(path).split("*")))
-    return sorted(map(Path, glob.glob(pattern))) or [path]  # noqa: PTH207
+    matches = sorted(map(Path, glob.glob(pattern))) or [path]  # noqa: PTH207
+    named = [match for match in matches if roster.in_path(str(match))[0] is not None] or matches
+    study.strays += [match.name for match in matches if match not in named]
+    return named
 
 
 def _check_columns_found(study: Study) -> None:

@@ -11,9 +11,10 @@ from pathlib import Path
 import pandas as pd
 
 from trecase.errors import InputError
-from trecase.readers.formats import asereadcounter, bayesase, diploid, emase, featurecounts, phaser, plain
+from trecase.readers.formats import asereadcounter, bayesase, diploid, emase, featurecounts, phaser
+from trecase.readers.formats.titles import DESCRIPTIONS, FILLER
 from trecase.readers.names import GENE, SAMPLE, fold
-from trecase.readers.source import MEANING_OF
+from trecase.readers.study import MEANING_OF
 from trecase.readers.table import Table
 from trecase.readers.tabular import read_table
 
@@ -120,7 +121,7 @@ def _inspect_plain(path: Path, table: Table) -> _Found:
     titles = [
         title
         for column, title in enumerate(table.header)
-        if column not in (gene, sample) and fold(title) not in plain.DESCRIPTIONS and table.is_numeric(column)
+        if column not in (gene, sample) and fold(title) not in DESCRIPTIONS and table.is_numeric(column)
     ]
     alleles = [title for title in titles if fold(title) not in MEANING_OF]
     if sample is not None:
@@ -169,7 +170,7 @@ def _split_titles(titles: list[str]) -> tuple[list[str], list[str]]:
     """Samples and allele names, if each title is a sample with one of a few labels before or after it."""
     readings = []
     for pattern in (r"(?P<sample>.+)[\W_](?P<label>[^\W_]+)", r"(?P<label>[^\W_]+)[\W_](?P<sample>.+)"):
-        parts = [match for title in titles if (match := re.fullmatch(pattern, plain.FILLER.sub("", title)))]
+        parts = [match for title in titles if (match := re.fullmatch(pattern, FILLER.sub("", title)))]
         stems = {part["sample"] for part in parts}
         parts = [part for part in parts if part[0] not in stems]  # a bare sample's name heads its totals
         labels = Counter(part["label"] for part in parts)

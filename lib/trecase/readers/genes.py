@@ -3,13 +3,21 @@
 import numpy as np
 import pandas as pd
 
+from trecase.errors import InputError
 from trecase.experiment import GENE_COLUMNS, Floats
 from trecase.readers.matching import match_genes, must_match, name_columns
 from trecase.readers.names import fold, share
 from trecase.readers.positions import gene_positions
-from trecase.readers.source import Study
+from trecase.readers.study import Study
 from trecase.readers.table import Table
 
+#: The sex chromosomes and organelles of human, mouse, fly and Arabidopsis.
+_ACCESSIONS = (
+    dict.fromkeys(("NC_000023", "NC_000086", "NC_004354"), "X")
+    | dict.fromkeys(("NC_000024", "NC_000087", "NC_024512"), "Y")
+    | dict.fromkeys(("NC_012920", "NC_005089", "NC_024511", "NC_037304"), "MT")
+    | {"NC_000932": "Pt"}
+)
 _EXPRESSED = ("expressed", "expressed_allele", "expressed_parent", "parental_allele", "parent", "imprinting")
 _PARENTS = dict.fromkeys(("maternal", "mat", "m", "meg", "mother"), "maternal") | dict.fromkeys(
     ("paternal", "pat", "p", "peg", "father"), "paternal"
@@ -27,6 +35,7 @@ def describe_genes(study: Study) -> pd.DataFrame:
         study.note(
             f"`{key}` matched {len(values):,} of the {len(genes):,} genes ({share(len(values), len(genes))})."
         )
+    _name_accessions(study, genes)
     if (genes["chrom"] == "").all():
         study.note("No chromosomes were given (the setting `genes`), so every gene is taken as autosomal.")
     elif unplaced := int((genes["chrom"] == "").sum()):
@@ -38,6 +47,17 @@ def _fill(genes: pd.DataFrame, values: pd.DataFrame) -> None:
     for name, column in values.items():
         given = column.reindex(genes.index)
         genes[name] = genes[name].mask(given.notna() & (given != ""), given).astype(genes[name].dtype)
+
+
+def _name_accessions(study: Study, genes: pd.DataFrame) -> None:
+    """NCBI's annotations name chromosomes by accession, under which X would pass for an autosome."""
+    accessions = genes["chrom"].str.extract(r"^(NC_\d+)", expand=False)
+    known = accessions.map(_ACCESSIONS)
+    genes["chrom"] = genes["chrom"].mask(known.notna(), known).astype(str)
+    if accessions.notna().any() and not (known == "X").any():
+        study.note(
+            "Chromosomes are named by accession. If one of them is X, Y or MT, call it that in `genes`."
+        )
 
 
 def _per_gene(table: Table, genes: pd.DataFrame, **values: Floats) -> pd.DataFrame:
@@ -52,6 +72,11 @@ def _per_gene(table: Table, genes: pd.DataFrame, **values: Floats) -> pd.DataFra
 
 def _bias(study: Study, genes: pd.DataFrame) -> pd.DataFrame:
     table = study.side_table("bias")
+    if len({(row["strain_a"], row["strain_b"]) for row in study.parents}) > 1:
+        raise InputError(
+            f"{table.name} gives the bias between two strains, and the sheet has several pairs. "
+            "Run each pair apart."
+        )
     values = {"bias": table.numbers(table.need("bias"), 0, 1)}
     if (ambiguity := table.find("ambiguity")) is not None:
         values["ambiguity"] = table.numbers(ambiguity, 0, 1)

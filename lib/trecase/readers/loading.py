@@ -11,7 +11,7 @@ from trecase.readers.genes import describe_genes
 from trecase.readers.ledger import Ledger
 from trecase.readers.review import reviewed_counts
 from trecase.readers.sheet import read_sheet
-from trecase.readers.source import Study
+from trecase.readers.study import Study
 from trecase.readers.tabular import read_table
 from trecase.settings.file import Source, holds_tables, read_settings
 

@@ -13,6 +13,7 @@ GENE = (*GENE_IDS, *GENE_SYMBOLS, "genes", "id")
 TRANSCRIPT = ("transcript", "transcript_id", "tx_id", "txname", "tx", "transcript_stable_id", "target_id")
 SAMPLE = ("sample", "sample_id", "sample_name", "sampleid", "samples")
 CHROM = ("chrom", "chr", "chromosome", "chromosome_name", "chromosome_scaffold_name", "contig", "seqnames")
+ALIGNMENTS = (".bam", ".sam", ".cram")
 MISSING = ("", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", ".", "-")
 
 #: Words that mark a row as the header.
@@ -25,6 +26,11 @@ _SEPARATORS = re.compile(r"[\W_]+")
 def fold(name: str) -> str:
     """A name without its letter case and its choice of separators: `Gene ID` is `gene_id`."""
     return _SEPARATORS.sub("_", unicodedata.normalize("NFKC", name).lower()).strip("_")
+
+
+def as_r_names(name: str) -> str:
+    """The same text for `129-1` and the `X129.1` that R makes of it."""
+    return re.sub(r"^x(?=\d)", "", fold(name)) or name
 
 
 def gene_key(name: str) -> str:

@@ -5,7 +5,7 @@ import pandas as pd
 
 from trecase.readers.matching import must_match, name_columns
 from trecase.readers.names import CHROM, GENE_IDS, GENE_SYMBOLS, chromosome_key, listing
-from trecase.readers.source import Study
+from trecase.readers.study import Study
 from trecase.readers.table import Table
 
 _START = ("start", "start_position", "gene_start", "gene_start_bp")

@@ -5,7 +5,7 @@ import numpy as np
 from trecase.errors import InputError
 from trecase.experiment import Flags, Floats
 from trecase.readers.names import listing, share
-from trecase.readers.source import Study
+from trecase.readers.study import Study
 from trecase.settings.file import suggestion
 
 _DEEP = 200
@@ -70,13 +70,20 @@ def _refuse_shared_reads(study: Study, total: Floats, a: Floats, b: Floats, f1: 
     deep = (a + b >= _DEEP) & f1
     if not deep.any() or (deep & (total > a + b + 1)).sum() > 0.01 * deep.sum():
         return
-    a, b = a[deep], b[deep]
-    ties, by_chance = (abs(a - b) <= 1).sum(), (1.6 / np.sqrt(a + b)).sum()
-    if 2 * by_chance + 50 < ties < 0.9 * len(a):
+    if (deep & (total > 0)).any():
+        study.note(
+            "The allele counts add up to the totals. They were taken as reads that were seen to carry an "
+            "allele; estimates that also share out the other reads overstate their precision."
+        )
+    judged = deep.sum(axis=1) >= 3
+    deep, a, b = deep[judged], a[judged], b[judged]
+    tied = np.all(abs(a - b) <= 1, axis=1, where=deep).sum()
+    by_chance = np.prod(1.6 / np.sqrt(np.fmax(a + b, _DEEP)), axis=1, where=deep).sum()
+    if 3 * by_chance + 10 < tied < len(a) / 2:
         raise InputError(
-            f"{study.ledger.origins.get(('a', 0), 'The counts')}: the alleles have equal counts in "
-            f"{share(ties, len(a))} of deep gene-sample cells, far more than chance allows, as when reads "
-            "that fit both alleles are divided between them. Supply only reads that tell the alleles apart."
+            f"{study.ledger.origins.get(('a', 0), 'The counts')}: in {tied:,} well-covered genes the alleles "
+            "have equal counts in every sample, far more than chance allows, as when reads that fit both "
+            "alleles are divided between them. Supply only reads that tell the alleles apart."
         )
 
 

@@ -1,8 +1,8 @@
-"""One count file while it is read: whose counts it holds, and what its allele names mean."""
+"""One count file while it is read: whose counts it holds, and the checks of its genes and numbers."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -11,12 +11,10 @@ import pandas as pd
 
 from trecase.errors import InputError
 from trecase.experiment import Floats
-from trecase.readers.annotation import is_annotation, read_exons
-from trecase.readers.ledger import Ledger
 from trecase.readers.names import fold, listing
+from trecase.readers.roster import Roster
+from trecase.readers.study import Study
 from trecase.readers.table import Rows, Table
-from trecase.readers.tabular import Tabular, read_table
-from trecase.settings import Settings
 
 MAX_COUNT = 1e12
 _MONTHS = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sept?|Oct|Nov|Dec"
@@ -33,86 +31,11 @@ _SUMMARY_ROWS = (
     *("N_unmapped", "N_multimapping", "N_noFeature", "N_ambiguous"),
     *("Total", "TOTAL", "total", "Totals", "Grand Total", "Sum", "SUM"),
 )
-_MEANINGS = {
-    "total": ("total", "totals", "total_reads", "total_count", "total_counts", "allele_flagged"),
-    "unassigned": ("unassigned",),
-    "allelic": ("allelic",),
-    "maternal": ("maternal", "mat"),
-    "paternal": ("paternal", "pat"),
-}
-MEANING_OF = {word: meaning for meaning, words in _MEANINGS.items() for word in words}
-
-
-@dataclass(eq=False)
-class Study:
-    """What the importers share. `files` and `strays` collect the files read and the samples ignored."""
-
-    ledger: Ledger
-    tables: dict[str, Tabular]
-    base: Path
-    files: list[Path] = field(default_factory=list)
-    strays: list[str] = field(default_factory=list)
-
-    @property
-    def settings(self) -> Settings:
-        return self.ledger.sheet.settings
-
-    @cached_property
-    def parents(self) -> list[dict[str, str]]:
-        return self.ledger.sheet.samples[["mother", "father", "strain_a", "strain_b"]].to_dict("records")
-
-    @cached_property
-    def exons(self) -> pd.DataFrame | None:
-        """The exons of `genes`, if that is a GTF or BED."""
-        path = self.tables.get("genes")
-        if not isinstance(path, Path) or not is_annotation(path):
-            return None
-        self.files.append(path)
-        return read_exons(path)
-
-    def read(self, source: Tabular, what: str = "table") -> Table:
-        if isinstance(source, Path):
-            self.files.append(source)
-        return read_table(source, what)
-
-    def side_table(self, key: str) -> Table:
-        return self.read(self.tables[key], key)
-
-    def note(self, sentence: str) -> None:
-        self.ledger.notes.append(sentence)
-
-    def note_estimated(self, tool: str, remedy: str) -> None:
-        self.note(
-            f"{tool} divides the reads that fit both alleles between them, so its allele counts are not "
-            f"observed reads. Only its totals were used. To test the alleles, {remedy}."
-        )
-
-    def declared(self, label: str, sample: int) -> str | None:
-        """What the setting `alleles` says that a name in the files stands for."""
-        for name, meaning in self.settings.alleles.items():
-            if fold(name) == fold(label):
-                return self.ledger.sheet.fill(meaning, sample)
-        return None
-
-    def slot(self, label: str, sample: int) -> str | None:
-        """The ledger's slot for a strain, a parent or `total`. It is empty if the counts are of no use."""
-        label = self.declared(label, sample) or label
-        row = self.parents[sample]
-        for same in (str, fold, _as_r_names):
-            for slot in "ab":
-                if same(row[f"strain_{slot}"]) == same(label):
-                    return slot
-        meaning = MEANING_OF.get(fold(label))
-        if meaning not in ("maternal", "paternal"):
-            return meaning
-        if row["mother"] == row["father"]:
-            return ""
-        return "a" if row["mother" if meaning == "maternal" else "father"] == row["strain_a"] else "b"
 
 
 @dataclass(eq=False)
 class Source:
-    """`samples` are those that the file may hold; `role` is its key under `counts`, if it has one.
+    """`roster` has the samples that the file may hold; `role` is its key under `counts`, if it has one.
 
     `summarised` is set once HTSeq-count's summary rows have been found and dropped.
     """
@@ -121,46 +44,21 @@ class Source:
     table: Table
     path: Path | None
     role: str
-    samples: list[int]
+    roster: Roster
     summarised: bool = False
-
-    @cached_property
-    def _by_name(self) -> dict[str, int | None]:
-        names = self.study.ledger.names
-        loose: dict[str, int | None] = {}
-        for sample in self.samples:
-            key = _as_r_names(names[sample])
-            loose[key] = None if key in loose else sample
-        return loose | {names[sample]: sample for sample in self.samples}
-
-    def sample_named(self, name: str) -> int | None:
-        """The sample of this name, also if its letter case or R has changed it."""
-        return self._by_name.get(name, self._by_name.get(_as_r_names(name)))
-
-    def sample_in_path(self, path: str) -> tuple[int | None, str]:
-        """The sample that a file or its folder is named after, and the rest of the file's name."""
-        *folders, name = re.split(r"[/\\]", path)
-        cuts = [m.start() for m in re.finditer(r"[._-]|Aligned|ReadsPerGene|$", name)]
-        spans = [(start, end) for start in [0, *(cut + 1 for cut in cuts)] for end in cuts if start < end]
-        for start, end in sorted(spans, key=lambda span: span[0] - span[1]):
-            sample = self.sample_named(name[start:end])
-            # `liver_2.bam` is another sample than `liver`.
-            if sample is not None and not re.match(r"[._-]\d+([._-]|$)", name[end:]):
-                return sample, f"{name[:start]} {name[end:]}"
-        found = (self.sample_named(folder) for folder in folders[:-3:-1])
-        return next((sample for sample in found if sample is not None), None), name
 
     @cached_property
     def owner(self) -> int | None:
         """The one sample that the whole file belongs to, if there is one."""
-        return self.samples[0] if len(self.samples) == 1 else self.sample_in_path(str(self.path or ""))[0]
+        samples = self.roster.samples
+        return samples[0] if len(samples) == 1 else self.roster.in_path(str(self.path or ""))[0]
 
     @cached_property
     def label(self) -> str:
         """What the counts are where a column's title does not say: a strain, a parent or `total`."""
         if self.role not in ("", "alleles"):
             return self.role
-        sample, rest = self.sample_in_path(str(self.path or ""))
+        sample, rest = self.roster.in_path(str(self.path or ""))
         return "total" if sample is None or self.role else self.label_in(rest, sample) or "total"
 
     def label_in(self, name: str, sample: int) -> str:
@@ -182,7 +80,7 @@ class Source:
     def refuse_other_sample(self, name: str) -> None:
         """One sample's file must not say inside that it is another's."""
         names = self.study.ledger.names
-        inside = replace(self, samples=list(range(len(names)))).sample_in_path(name)[0]
+        inside = self.study.roster.in_path(name)[0]
         if self.owner is not None and inside not in (None, self.owner):
             raise InputError(
                 f"{self.table.name} is the file of sample {names[self.owner]}, but its counts are headed "
@@ -268,11 +166,6 @@ class Source:
         for slot, reads in zip(slots, counts, strict=False):
             self.add(slot, sample, rows, reads)
         self.add("total", sample, rows, np.sum(counts, axis=0))
-
-
-def _as_r_names(name: str) -> str:
-    """The same text for `129-1` and the `X129.1` that R makes of it."""
-    return re.sub(r"^x(?=\d)", "", fold(name)) or name
 
 
 def _spoilt(names: list[str]) -> list[str]:

@@ -9,11 +9,12 @@ import pandas as pd
 
 from trecase.errors import InputError
 from trecase.experiment import Floats
-from trecase.readers.formats.plain import by_sample, stacked_samples
+from trecase.readers.formats.stacked import by_sample, stacked_samples
 from trecase.readers.genotypes import read_genotypes
 from trecase.readers.names import SAMPLE, listing
 from trecase.readers.snps import Genome, discordant, in_exons, spaced
-from trecase.readers.source import Source, Study
+from trecase.readers.source import Source
+from trecase.readers.study import Study
 from trecase.readers.table import Rows, Table
 
 _BASES = pd.Index(list("ACGT"))

@@ -48,10 +48,10 @@ def read_wide(sources: Iterable[Source]) -> None:
         gene, table = source.gene_column("FEATURE_ID", *GENE), source.table
         rows = source.gene_rows(gene)
         names = replicates(table)
-        if all(source.sample_named(name) is None for name in names):
+        if all(source.roster.named(name) is None for name in names):
             raise InputError(f"{table.name} holds the samples {listing(names)}. Name them so in the sheet.")
         for name, (condition, number) in names.items():
-            if (sample := source.sample_named(name)) is None:
+            if (sample := source.roster.named(name)) is None:
                 source.study.strays.append(name)
                 continue
             columns = [table.need(f"counts_{condition}_{x}_total_rep{number}") for x in ("g1", "g2", "both")]

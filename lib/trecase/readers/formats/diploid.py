@@ -16,7 +16,8 @@ from trecase.experiment import Flags, Floats
 from trecase.readers.annotation import is_annotation, read_exons
 from trecase.readers.formats.classes import Classes, find_classes
 from trecase.readers.names import GENE, TRANSCRIPT, gene_key, listing
-from trecase.readers.source import Source, Study
+from trecase.readers.source import Source
+from trecase.readers.study import Study
 from trecase.readers.table import Rows, Table, Texts
 
 _REMEDIES = {

@@ -42,7 +42,7 @@ def read(sources: Iterable[Source]) -> None:
         if ("a", sample) in study.ledger.origins:
             continue
         if path and path.is_file():
-            _read_unique(Source(study, study.read(path), path, "alleles", [sample]), sample)
+            _read_unique(Source(study, study.read(path), path, "alleles", study.roster), sample)
         else:
             study.note_estimated("EMASE", "keep its *.genes.alignment_counts beside them")
 

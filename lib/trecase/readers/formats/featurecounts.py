@@ -6,7 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
-from trecase.readers.formats.plain import wide_cells
+from trecase.readers.formats.wide import wide_cells
 from trecase.readers.source import Source
 from trecase.readers.table import Table
 

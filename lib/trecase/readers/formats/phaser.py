@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from trecase.errors import InputError
-from trecase.readers.formats.plain import by_sample, stacked_samples
+from trecase.readers.formats.stacked import by_sample, stacked_samples
 from trecase.readers.source import Source
 from trecase.readers.table import Table
 
