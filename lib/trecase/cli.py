@@ -2,6 +2,8 @@
 
 import signal
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from enum import StrEnum
 from importlib.metadata import version
 from pathlib import Path
@@ -57,7 +59,22 @@ def run(
     """Analyse a study and write its report."""
     from trecase.run import pipeline
 
-    _console.print(f"Report: {pipeline.run(params, output, _pairs(changes), _console)}")
+    with _reporting_failure():
+        _console.print(f"Report: {pipeline.run(params, output, _pairs(changes), _console)}")
+
+
+@app.command()
+def init(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="It is made if need be.")],
+    counts: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Also draft a sheet and settings for this count file.")
+    ] = None,
+) -> None:
+    """Make a working copy: notebooks, settings templates and the example. Nothing is overwritten."""
+    from trecase.run.working_copy import make_working_copy
+
+    for line in make_working_copy(folder, counts):
+        _console.print(line)
 
 
 @app.command()
@@ -77,7 +94,8 @@ def study(
             _console.print(f"{known:<24}{title}")
         return
     values = _pairs(changes) | ({"size": size.value} if size else {})
-    _console.print(f"Report: {run_study(name, output, values, _console)}")
+    with _reporting_failure():
+        _console.print(f"Report: {run_study(name, output, values, _console)}")
 
 
 app.command("simulate-bias")(simulate_bias_command)
@@ -91,6 +109,18 @@ def _pairs(changes: list[str] | None) -> dict[str, str]:
             raise InputError(f"--set {change}: write KEY=VALUE, such as --set seed=1.")
         pairs[key.strip()] = value
     return pairs
+
+
+@contextmanager
+def _reporting_failure() -> Iterator[None]:
+    from trecase.run.kernel import NotebookError
+
+    try:
+        yield
+    except (KeyboardInterrupt, NotebookError, OSError) as error:
+        reason = "Interrupted." if isinstance(error, KeyboardInterrupt) else f"Error: {error}"
+        print(f"{reason}\nThe run did not finish. Any earlier results are as they were.", file=sys.stderr)
+        raise typer.Exit(1) from None
 
 
 def _interrupt(number: int, frame: FrameType | None) -> None:

@@ -60,6 +60,7 @@ class Page:
         columns: int = 3,
         size: tuple[float, float] | None = None,
         front: bool = False,
+        squeeze: bool = True,
         **shared: Any,
     ) -> Iterator[Any]:
         """Axes to draw on, which are then shown and saved as `figures/NAME.svg`.
@@ -69,6 +70,7 @@ class Page:
             panels: with more than one, a list of axes is given, in rows of `columns`.
             size: of the whole figure, in inches.
             front: whether the report's front page shows it too.
+            squeeze: if false, a list is given for one panel too.
             shared: keywords of `Figure.subplots`, such as `sharey`.
         """
         columns = min(columns, panels)
@@ -80,8 +82,8 @@ class Page:
             axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
             for spare in axes[panels:]:
                 spare.remove()
-            yield axes[0] if panels == 1 else axes[:panels]
-            svg = _svg(figure)
+            yield axes[0] if panels == 1 and squeeze else axes[:panels]
+            svg = as_svg(figure)
         with replacing(self.folder / "figures" / f"{name}.svg") as file:
             file.write_text(svg, encoding="utf-8")
         marks = {"figure": name, "caption": caption, "front": front}
@@ -89,7 +91,7 @@ class Page:
         _show(f'<p class="caption"><em>{sentence_html(caption)}</em></p>', caption)
 
 
-def _svg(figure: Figure) -> str:
+def as_svg(figure: Figure) -> str:
     stream = io.StringIO()
     figure.savefig(stream, format="svg", metadata={"Date": None, "Creator": None})
     return stream.getvalue()

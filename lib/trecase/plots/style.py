@@ -1,22 +1,22 @@
-"""The colours and look that all figures share. The colours are Okabe and Ito's, safe for colour-blind readers."""
+"""The colours and look that all figures share."""
 
 from typing import Any
 
 import matplotlib as mpl
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
 
-MATERNAL, PATERNAL = "#D55E00", "#0072B2"
-STRAIN_A, STRAIN_B = "#E69F00", "#009E73"
-#: For whatever stands out and is neither a parent nor a strain.
-ACCENT, SKY = "#CC79A7", "#56B4E9"
-INK, GREY, PALE = "#222222", "#777777", "#C8C8C8"
+from trecase import colours
+
+MATERNAL, PATERNAL = colours.MATERNAL, colours.PATERNAL
+STRAIN_A, STRAIN_B = colours.STRAIN_A, colours.STRAIN_B
+ACCENT, SKY, ALERT = colours.ACCENT, colours.SKY, colours.ALERT
+INK, GREY, PALE = colours.INK, colours.GREY, colours.PALE
 #: For series with no meaning of their own, such as methods.
 SERIES = (INK, SKY, ACCENT, STRAIN_A, STRAIN_B, PATERNAL, MATERNAL, GREY)
 #: For groups of samples.
 GROUPS = (STRAIN_A, SKY, ACCENT, STRAIN_B, INK)
-#: For a sample that was set aside.
-ALERT = "#A50F15"
 
 #: Keywords of `ax.scatter` for a point per gene. Drawing them as an image keeps an SVG small.
 CLOUD: dict[str, Any] = {"s": 6, "linewidths": 0, "rasterized": True}
@@ -79,3 +79,8 @@ def legend_above(ax: Axes, columns: int = 4) -> None:
 def short(name: str, most: int = 32) -> str:
     """A name that fits beside an axis, with its middle left out if need be."""
     return name if len(name) <= most else f"{name[: most // 2]}…{name[1 - most // 2 :]}"
+
+
+def thinned(points: pd.DataFrame, most: int = 30_000) -> pd.DataFrame:
+    """Evenly spaced rows of a cloud that has more points than can be seen."""
+    return points.iloc[:: len(points) // most + 1]

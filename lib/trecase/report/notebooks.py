@@ -5,6 +5,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import nbformat
 from latex2mathml.converter import convert
@@ -44,7 +45,7 @@ def read_notebook(path: Path) -> NotebookNode:
 
 def title_of(path: Path) -> str:
     """A notebook's first heading, or else its name."""
-    return _title(read_notebook(path)) or path.stem
+    return heading(read_notebook(path)) or path.stem
 
 
 def declared_parameters(path: Path) -> list[str]:
@@ -83,14 +84,28 @@ def render_notebook(notebook: NotebookNode, *, links: dict[str, str] | None = No
                 break
     colours = Markup(HtmlFormatter().get_style_defs(".highlight"))
     return render(
-        "notebook.html", title=_title(notebook), cells=cells, links=links, here=here, colours=colours
+        "notebook.html", title=heading(notebook), cells=cells, links=links, here=here, colours=colours
     )
 
 
-def _title(notebook: NotebookNode) -> str:
+def write_pages(folder: Path, notebooks: dict[str, NotebookNode]) -> None:
+    """Write each notebook's page, linked to the others and to the front page one folder up."""
+    links = {"../index.html": "Report"} | {
+        page_address(name): heading(nb) or name for name, nb in notebooks.items()
+    }
+    for name, notebook in notebooks.items():
+        page = render_notebook(notebook, links=links, here=page_address(name))
+        (folder / f"{name}.html").write_text(page, encoding="utf-8")
+
+
+def page_address(name: str) -> str:
+    return f"{quote(name)}.html"
+
+
+def heading(notebook: NotebookNode) -> str:
     prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
-    heading = re.search(r"^#+ +(.+)", prose, re.MULTILINE)
-    return heading[1].strip() if heading else ""
+    first = re.search(r"^#+ +(.+)", prose, re.MULTILINE)
+    return first[1].strip() if first else ""
 
 
 def _image(data: dict[str, str]) -> str:

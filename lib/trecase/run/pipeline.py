@@ -1,69 +1,127 @@
 """`trecase run`: read the study, execute the notebooks in order, and write the report."""
 
+import os
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
+import pyarrow
+from nbformat import NotebookNode
 from rich.console import Console
 
 import trecase
-from trecase import bundled
+from trecase import bundled, kernels
 from trecase.errors import InputError
-from trecase.run.folder import FRONT_PAGE, run_folder
+from trecase.report.front import write_front_page
+from trecase.report.notebooks import declared_parameters, read_notebook, title_of, write_pages
+from trecase.run.folder import FRONT_PAGE, RunFolder, run_folder
 from trecase.run.kernel import Kernel
-from trecase.run.provenance import Progress
+from trecase.run.provenance import Progress, checksums
 from trecase.settings import Settings
 from trecase.settings.file import read_settings
+from trecase.tables import handover
+from trecase.tables.exports import write_exports
+from trecase.tables.samples import with_problems
+from trecase.workers import Workers
 
-if TYPE_CHECKING:
-    pass
-
-# pandas and the report's modules are imported after the kernel has been started, so that the two load together.
-
-_PARSED_VARIABLE = "TRECASE_PARSED"
+_ALWAYS_WRITTEN = (
+    "samples.tsv",
+    "design.tsv",
+    "genes.tsv",
+    "genes.xlsx",
+    "mock_crosses.tsv",
+    "imbalance.tsv",
+)
 
 
 def run(file: Path, output: Path | None, overrides: Mapping[str, str], console: Console) -> Path:
     """Analyse the study of a settings file, and return the report's front page."""
-    progress = Progress(console)
-    sources = _notebooks(read_settings(file, overrides=overrides))
+    progress, settings = Progress(console), read_settings(file, overrides=overrides)
+    sources = _notebooks(settings)
+    Workers(settings).map(str, [])  # an absent scheduler stops the run here
     with run_folder(output or Path("reports", file.stem)) as folder, ExitStack() as stack:
-        parsed = Path(stack.enter_context(tempfile.TemporaryDirectory(dir=folder.staging.parent)), "parsed")
-        start = folder.staging / "notebooks", {_PARSED_VARIABLE: str(parsed)}
+        pages = [f"notebooks/{source.stem}.{kind}" for source in sources for kind in ("ipynb", "html")]
+        folder.claim([*pages, *(f"results/{name}" for name in _ALWAYS_WRITTEN)], [file, *sources])
+        parsed = Path(
+            stack.enter_context(tempfile.TemporaryDirectory(prefix="parsed", dir=folder.staging.parent)),
+            "counts",
+        )
+        start = folder.staging / "notebooks", {handover.PARSED_VARIABLE: str(parsed)}
         kernel = stack.enter_context(Kernel(*start))
-        with progress.stage("read", "Read the counts"):
-            settings, record = _read(file, overrides, folder, parsed, sources)
-        from trecase.report.notebooks import render_notebook, title_of
+        settings, record = _read(file, overrides, folder, parsed, progress)
+        pyarrow.default_memory_pool().release_unused()
+        if not _compiled():
+            console.print(
+                "First use: the numerical kernels will be compiled. That is done once, and can take a minute."
+            )
 
-        executed = {}
+        executed: dict[str, NotebookNode] = {}
         for number, source in enumerate(sources, 1):
             with progress.stage(source.stem, f"[{number}/{len(sources)}] {source.stem}: {title_of(source)}"):
-                executed[source.stem] = kernel.execute(
-                    source, start[0] / source.name, _parameters(source, settings)
-                )
-                (start[0] / f"{source.stem}.html").write_text(render_notebook(executed[source.stem]))
-        (folder.staging / FRONT_PAGE).write_text("")
+                target, parameters = start[0] / f"{source.stem}.ipynb", _parameters(source, settings)
+                # A user's notebook may change anything in its kernel, so it has its own.
+                with Kernel(*start) if source in settings.notebooks else ExitStack() as own:
+                    runner = own if isinstance(own, Kernel) else kernel
+                    executed[source.stem] = runner.execute(source, target, parameters)
+        kernel.close()
+
+        with progress.stage("report", "Write the report"):
+            results = handover.Results(folder.staging, *handover.read_parsed(parsed))
+            write_exports(results)
+            write_pages(start[0], executed)
+            findings = write_front_page(
+                folder.staging / FRONT_PAGE, file.stem, results, executed, progress.record()
+            )
         folder.publish(record | progress.record())
-        return folder.output / FRONT_PAGE
+    console.print("", *(finding.replace("`", "") for finding in findings), sep="\n")
+    return folder.output / FRONT_PAGE
 
 
 def _notebooks(settings: Settings) -> list[Path]:
     own = {path.stem: path for path in settings.notebooks}
     if len(own) < len(settings.notebooks):
         raise InputError("`notebooks`: two of them have the same name. Rename one.")
+    for path in own.values():
+        read_notebook(path)
     return list(({path.stem: path for path in bundled.pipeline()} | own).values())
 
 
-def _read(file, overrides, folder, parsed, sources):
-    from trecase.notebook import handover
-
-    experiment = trecase.load(file, overrides=overrides)
-    key = handover.fingerprint(experiment)
-    handover.leave_parsed(parsed, experiment, key)
-    return experiment.settings, {"fingerprint": key}
+def _read(
+    file: Path, overrides: Mapping[str, str], folder: RunFolder, parsed: Path, progress: Progress
+) -> tuple[Settings, dict[str, Any]]:
+    """Parse the counts once for all the notebooks, and check the samples. Returns their part of the provenance."""
+    with progress.stage("read", "Read the counts and check the samples"):
+        experiment = trecase.load(file, overrides=overrides)
+        settings, fingerprint = experiment.settings, handover.fingerprint_of(experiment)
+        folder.claim([], experiment.files)
+        handover.leave_parsed(parsed, experiment, fingerprint)
+        checked = handover.Results(folder.staging, experiment, fingerprint).checked
+        record = {
+            "settings": settings.model_dump(mode="json"),
+            "seed": settings.seed,
+            "inputs": checksums([file.expanduser().resolve(), *experiment.files, *settings.notebooks]),
+            "fingerprint": fingerprint,
+        }
+    progress.console.print(f"{'':10}{experiment}")
+    for sample, verdict, why in with_problems(checked).itertuples(index=False):
+        progress.console.print(f"{'':10}{sample} is {verdict}. {why}")
+    return settings, record
 
 
 def _parameters(source: Path, settings: Settings) -> dict[str, Any]:
-    return settings.model_dump(mode="json", exclude_defaults=True) | {"output": ".."}
+    """The settings that are not at their defaults, and any that a user's notebook has a default of its own for."""
+    changed = settings.model_dump(mode="json", exclude_defaults=True)
+    declared = declared_parameters(source) if source in settings.notebooks else []
+    return settings.model_dump(mode="json", include={*changed, *declared}) | {"output": ".."}
+
+
+def _compiled() -> bool:
+    """Whether one of numba's caches holds the likelihood as it now is."""
+    source = Path(kernels.__file__).with_name("likelihood.py")
+    home = Path(os.getenv("XDG_CACHE_HOME", Path.home() / ".cache"), "numba")
+    own = os.getenv("NUMBA_CACHE_DIR")
+    caches = [Path(own)] if own else [source.parent, home, Path.home() / "Library/Caches/numba"]
+    indexes = (index for cache in caches for index in cache.glob("*/likelihood.*.nbi"))
+    return any(index.stat().st_mtime >= source.stat().st_mtime for index in indexes)

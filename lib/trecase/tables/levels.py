@@ -1,12 +1,13 @@
 """One level of `split_by`, with its part of a result table."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from trecase.experiment import Experiment, Flags
+from trecase.inference.study import Study
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +24,10 @@ class Level:
         """The counts of the samples that are used."""
         return self.whole if self.used.all() else self.whole.select(samples=self.used)
 
+    @cached_property
+    def study(self) -> Study:
+        return Study(self.experiment)
+
     @property
     def strains(self) -> tuple[str, str]:
         sample = self.whole.samples[self.used].iloc[0]
@@ -36,9 +41,6 @@ class Level:
     def has(self, column: str) -> bool:
         """Whether the column holds any value."""
         return column in self.table and bool((self.table[column].notna() & (self.table[column] != "")).any())
-
-    def with_table(self, table: pd.DataFrame) -> "Level":
-        return replace(self, table=table)
 
 
 def split(experiment: Experiment, checked: pd.DataFrame, table: pd.DataFrame) -> list[Level]:

@@ -13,6 +13,12 @@ def counted(number: float, noun: str) -> str:
     return f"{number:,.0f} {noun}{'' if number == 1 else 's'}"
 
 
+def span(numbers: Iterable[int]) -> str:
+    """`3 to 1,200`, or one number if they are all the same."""
+    values = sorted(set(numbers))
+    return " to ".join(f"{x:,}" for x in dict.fromkeys([values[0], values[-1]]))
+
+
 def listed(names: Iterable[Any], most: int = 8) -> str:
     """`a, b and c`, or `a, b and 12 more`."""
     words = [str(name) for name in names]
@@ -54,4 +60,4 @@ def _cell(value: Any) -> str:
         return "yes" if value else "no"
     if isinstance(value, int | float):
         return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
-    return escape(str(value))
+    return sentence_html(str(value))

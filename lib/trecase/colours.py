@@ -1,0 +1,9 @@
+"""The colours of figures, pages and tracks. They are Okabe and Ito's, which colour-blind readers can tell apart."""
+
+MATERNAL, PATERNAL = "#D55E00", "#0072B2"
+STRAIN_A, STRAIN_B = "#E69F00", "#009E73"
+#: For whatever stands out and is neither a parent nor a strain.
+ACCENT, SKY = "#CC79A7", "#56B4E9"
+INK, GREY, PALE = "#222222", "#777777", "#C8C8C8"
+#: For a sample that was set aside.
+ALERT = "#A50F15"

@@ -1,0 +1,43 @@
+"""Figures of one gene. `checked` is the result of `trecase.check`."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from trecase.experiment import Experiment
+from trecase.plots import style
+from trecase.tables.gene import gene_counts
+
+
+def gene_share(experiment: Experiment, checked: pd.DataFrame, gene: str, *, ax: Axes | None = None) -> Axes:
+    """Strain B's share of the gene's allele-specific reads in each sample, by cross and sex."""
+    ax, strains = style.axes(ax), experiment.samples["strain_b"].unique()
+    ax.axvline(0.5, **style.GUIDE)
+    _dots(ax, gene_counts(experiment, checked, gene), "share")
+    ax.set(title=style.short(gene), xlabel=f"{strains[0] if len(strains) == 1 else 'Strain B'} share")
+    style.share_scale(ax, "x")
+    return ax
+
+
+def gene_totals(experiment: Experiment, checked: pd.DataFrame, gene: str, *, ax: Axes | None = None) -> Axes:
+    """The gene's reads per million in each sample, by cross and sex."""
+    ax = style.axes(ax)
+    _dots(ax, gene_counts(experiment, checked, gene), "per_million")
+    ax.set(xlabel="Reads per million", xlim=(0, 1.05 * ax.get_xlim()[1]))
+    return ax
+
+
+def _dots(ax: Axes, counts: pd.DataFrame, column: str) -> None:
+    """A row per group. A dot has the colour of the sample's mother, and a sample set aside is a cross."""
+    rows, groups = pd.factorize(counts["group"])
+    members = counts.groupby("group")["sample"]
+    y = rows + 0.6 * ((members.cumcount() + 0.5) / members.transform("size") - 0.5)
+    colours = np.where(
+        counts["rna"], np.where(counts["mother_b"], style.STRAIN_B, style.STRAIN_A), style.GREY
+    )
+    used = counts["used"].to_numpy(bool)
+    ax.scatter(counts[column][used], y[used], s=22, color=colours[used], linewidths=0, zorder=3)
+    ax.scatter(counts[column][~used], y[~used], s=22, color=style.ALERT, marker="x", linewidths=1, zorder=3)
+    ax.set_yticks(range(len(groups)), [style.short(group, 44) for group in groups])
+    ax.set_ylim(len(groups) - 0.5, -0.5)
+    ax.grid(axis="y", color="#EEEEEE")

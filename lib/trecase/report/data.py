@@ -1,0 +1,79 @@
+"""The gene table and the counts, packed for the front page's script, which unpacks only what is looked at."""
+
+import base64
+import json
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from trecase.tables import effects
+from trecase.tables.gene import sample_groups
+from trecase.tables.handover import Results
+from trecase.tables.levels import Level
+
+GENES_PER_BLOCK = 1024
+_WORDS = ("status", "model", "imprinting", "regulation", "x_inactivation", "note")
+_FDRS = ("imprinting_fdr", "strain_fdr")
+_EFFECTS = tuple(
+    f"{effect}_log2fc{part}" for effect in ("parent", "strain") for part in ("", "_low", "_high")
+)
+_KEPT_BITS = 0xFFFFFF00  # of a float32: four to five digits, which compress far better than seven
+
+
+def layout(results: Results, levels: list[Level]) -> dict[str, Any]:
+    """What the script needs before it reads any block."""
+    experiment, settings = results.experiment, results.settings
+    samples = sample_groups(experiment, results.checked).join(experiment.samples[["strain_a", "strain_b"]])
+    return {
+        "genes": len(experiment.genes),
+        "genesPerBlock": GENES_PER_BLOCK,
+        "levels": [{"name": level.name, "strains": level.strains} for level in levels],
+        "words": {name: list(results.fitted[name].unique()) for name in _WORDS},
+        "columns": [*_WORDS, *_FDRS, *_EFFECTS, "reads"],
+        "has": [name for name in (*_WORDS, *_FDRS) if any(level.has(name) for level in levels)],
+        "samples": json.loads(samples.reset_index(names="column").to_json(orient="records")),
+        "fdr": settings.fdr,
+        "perCopy": settings.maternal_copies > 1,
+        "strainWord": effects.strain_word(levels),
+    }
+
+
+def blocks(results: Results, levels: list[Level], words: dict[str, list[str]]) -> Iterator[tuple[str, str]]:
+    """Named blocks of deflated bytes as Base64, those that the page needs first coming first."""
+    experiment = results.experiment
+    names = {name: experiment.genes[name].tolist() for name in ("gene", "symbol", "chrom", "known")}
+    yield "names", _packed(json.dumps(names).encode())
+    for number, level in enumerate(levels):
+        yield f"level-{number}", _packed(_planes(_numbers(level.table, words).view("<u4") & _KEPT_BITS))
+    for number, start in enumerate(range(0, len(experiment.genes), GENES_PER_BLOCK)):
+        counts = np.array(
+            [x[start : start + GENES_PER_BLOCK] for x in (experiment.total, experiment.a, experiment.b)]
+        )
+        stored = np.nan_to_num(np.rint(counts) + 1).clip(0, 2**32 - 1)  # 0 stands for not measured
+        yield f"counts-{number}", _packed(_planes(stored))
+
+
+def _numbers(table: pd.DataFrame, words: dict[str, list[str]]) -> np.ndarray:
+    """The columns of `layout` as rows. An FDR is stored as its log10, which a float32 can hold."""
+    return np.array(
+        [
+            *(pd.Index(words[name]).get_indexer(table[name]) for name in _WORDS),
+            *(np.log10(np.maximum(table[name], 1e-300)) for name in _FDRS),
+            *(table[name] for name in _EFFECTS),
+            table["mean_total"].fillna(table["mean_allelic"]),
+        ],
+        "<f4",
+        order="C",
+    )
+
+
+def _planes(words: np.ndarray) -> bytes:
+    """Every 32-bit word's first byte, then every second byte, and so on."""
+    return np.ascontiguousarray(words, "<u4").reshape(-1, 1).view(np.uint8).T.tobytes()
+
+
+def _packed(data: bytes) -> str:
+    return base64.b64encode(zlib.compress(data, 1)).decode()

@@ -1,0 +1,97 @@
+"""`index.html`: the findings, the gene search, the main figures and the methods."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from nbformat import NotebookNode
+
+from trecase import colours
+from trecase.report import data
+from trecase.report.findings import findings
+from trecase.report.methods import methods
+from trecase.report.notebooks import heading, marked, page_address
+from trecase.report.templates import render
+from trecase.tables.design import sentences
+from trecase.tables.handover import Results
+from trecase.tables.samples import with_problems
+
+#: Data beyond this go into files beside the page, which the script loads when a gene needs them.
+_INLINE_BYTES = 9_000_000
+_FIRST_SECTIONS = ("05_imprinting", "03_trecase", "02_xce", "04_calibration")
+_FILES = {
+    "results/genes.xlsx": "The calls and main estimates, as a spreadsheet in which gene names stay text",
+    "results/genes.tsv": "Every estimate and test, for every gene",
+    "results/samples.tsv": "Each sample's checks and estimates",
+    "results/imbalance.tsv": "Allelic imbalance within each cross, by each model",
+    "results/design.tsv": "What was tested and adjusted, in words",
+    "results/mock_crosses.tsv": "Each gene's test in each mock cross",
+    "results/genes_without_gc.tsv": "The main tests without the adjustment for GC content",
+}
+
+
+def write_front_page(
+    page: Path, name: str, results: Results, notebooks: Mapping[str, NotebookNode], record: Mapping[str, Any]
+) -> list[str]:
+    """Write the page, and return its findings and warnings as sentences. `record` has `versions` and `started`."""
+    levels, experiment = results.levels(results.fitted), results.experiment
+    found, layout = findings(results, levels), data.layout(results, levels)
+    said = (
+        sentences(results.described, results.settings.split_by).groupby("topic")["text"].agg(list).to_dict()
+    )
+    pairs = dict.fromkeys(" and ".join(level.strains) for level in levels)
+    tables = sorted(path.relative_to(page.parent).as_posix() for path in page.parent.glob("results/*.*"))
+    html = render(
+        "front.html",
+        title=f"{name}: allele-specific expression",
+        links={
+            f"#{part.lower()}": part
+            for part in ("Findings", "Genes", "Figures", "Design", "Methods", "Files")
+        },
+        pairs=list(pairs),
+        experiment=experiment,
+        record=record,
+        findings=found,
+        problems=with_problems(results.checked),
+        said=said,
+        sections=_sections(notebooks, repeated={finding.text for finding in found}),
+        methods=methods(results, levels, record["versions"]),
+        files={file: _FILES.get(file, "") for file in dict.fromkeys([*_FILES, *tables]) if file in tables},
+        tracks=sorted(path.name for path in page.parent.glob("tracks/*.bed")),
+        layout=layout,
+        blocks=_inlined(data.blocks(results, levels, layout["words"]), page.parent / "report-data"),
+        colours=colours,
+    )
+    page.write_text(html, encoding="utf-8")
+    return [finding.text for finding in found] + [f"Warning: {text}" for text in said.get("warning", [])]
+
+
+def _sections(notebooks: Mapping[str, NotebookNode], repeated: set[str]) -> list[dict[str, Any]]:
+    """Each notebook's conclusions and front figures, the answers before the checks."""
+    sections = []
+    for name in dict.fromkeys([*filter(notebooks.__contains__, _FIRST_SECTIONS), *notebooks]):
+        marks = list(marked(notebooks[name]))
+        figures = [mark for mark in marks if mark.get("front")]
+        conclusions = [mark["conclusion"] for mark in marks if "conclusion" in mark]
+        sections.append(
+            {
+                "title": heading(notebooks[name]) or name,
+                "page": f"notebooks/{page_address(name)}",
+                "conclusions": [text for text in conclusions if text not in repeated or not figures],
+                "figures": figures,
+            }
+        )
+    return sections
+
+
+def _inlined(blocks: Iterable[tuple[str, str]], folder: Path) -> dict[str, str]:
+    """The blocks that fit in the page. The rest are written to `folder` as scripts, which a local page may load."""
+    inline, size = {}, 0
+    for name, text in blocks:
+        size += len(text)
+        if size <= _INLINE_BYTES:
+            inline[name] = text
+        else:
+            folder.mkdir(exist_ok=True)
+            (folder / f"{name}.js").write_text(f'document.currentScript.dataset.block = "{text}";\n')
+    return inline

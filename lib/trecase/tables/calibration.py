@@ -1,0 +1,121 @@
+"""Evidence on whether the p-values can be believed: mock crosses, inflation, and the GC adjustment."""
+
+from dataclasses import replace
+from typing import NamedTuple, get_args
+
+import numpy as np
+import pandas as pd
+
+import trecase
+from trecase.experiment import Experiment
+from trecase.settings.analysis import Test
+from trecase.tables.effects import imprinted, significant
+from trecase.tables.levels import Level, stacked
+from trecase.tables.text import listed
+
+#: Mock crosses may have this many times the nominal share of small p-values, and of false calls.
+ALLOWANCE = 1.5
+_ALPHA = 0.05
+MAIN_TESTS = ("strain", "parent")
+
+
+class Verdict(NamedTuple):
+    """`held` is None where nothing could be checked."""
+
+    held: bool | None
+    text: str
+
+
+def mock_summary(mocks: list[Level]) -> pd.DataFrame:
+    """A row per mock cross. The levels hold the result of `trecase.mock_crosses`."""
+    return stacked(mocks, [_splits(level) for level in mocks])
+
+
+def _splits(level: Level) -> pd.DataFrame:
+    p = level.table["parent_p"]
+    flags = pd.DataFrame({"p < 0.05": p < _ALPHA, "p < 0.001": p < 0.001, "false calls": imprinted(level)})
+    groups = flags.groupby([level.table["cross"], level.table["relabelled"]], sort=False)
+    table = groups.agg({"p < 0.05": "mean", "p < 0.001": "mean", "false calls": "sum"})
+    return groups.size().to_frame("genes").join(table).reset_index()
+
+
+def mock_verdict(mocks: list[Level], fits: list[Level]) -> Verdict:
+    """Whether the mock crosses kept to the error rate, in every level that has some."""
+    if not mocks:
+        return Verdict(
+            None, "The error rate could not be checked: no cross has two samples with allele counts."
+        )
+    calls = {level.name: imprinted(level).sum() for level in fits}
+    failed = [
+        level.name
+        for level in mocks
+        if not _held(_splits(level), calls[level.name], level.whole.settings.fdr)
+    ]
+    splits = mock_summary(mocks)
+    rate = np.average(splits["p < 0.05"], weights=splits["genes"])
+    crosses = f"{len(splits)} mock cross{'es' * (len(splits) > 1)}"
+    evidence = (
+        f"In {crosses}, where no imprinting can exist, {rate:.1%} of p-values fell below 0.05 (5% expected), "
+        f"with a mean of {splits['false calls'].mean():.1f} false calls and at most {splits['false calls'].max()}."
+    )
+    if not failed:
+        return Verdict(True, f"The error rate held. {evidence}")
+    where = f" in {listed(failed)}" if failed[0] else ""
+    return Verdict(False, f"The error rate did not hold{where}, so treat weak calls with caution. {evidence}")
+
+
+def _held(splits: pd.DataFrame, real_calls: int, fdr: float) -> bool:
+    chance = 2 * np.sqrt(_ALPHA * (1 - _ALPHA) / splits["genes"].mean())
+    few_small = np.average(splits["p < 0.05"], weights=splits["genes"]) <= ALLOWANCE * _ALPHA + chance
+    return bool(few_small and splits["false calls"].mean() <= max(1, ALLOWANCE * fdr * real_calls))
+
+
+def inflation(levels: list[Level]) -> pd.DataFrame:
+    """The lambda of each test and model, with `method: paper`."""
+    tables = []
+    for level in levels:
+        rows = []
+        chromosomes = np.where(level.whole.kind == "x", "chrX", "autosomes")
+        for test in filter(lambda test: level.has(f"{test}_lambda"), get_args(Test)):
+            columns = level.table.reindex(columns=["model", f"{test}_lambda", f"{test}_permutations"])
+            genes = columns.set_axis(["model", "lambda", "permutations"], axis=1).assign(
+                test=test, on=chromosomes
+            )
+            keys = ["test", "on", "model", "lambda", "permutations"]
+            rows.append(
+                genes.dropna(subset="lambda").groupby(keys, dropna=False).size().reset_index(name="genes")
+            )
+        tables.append(pd.concat(rows, ignore_index=True) if rows else pd.DataFrame())
+    return stacked(levels, tables).dropna(axis="columns", how="all")
+
+
+def inflation_sentence(levels: list[Level]) -> str:
+    tests = [test for test in MAIN_TESTS if any(level.has(f"{test}_lambda") for level in levels)]
+    medians = (
+        pd.concat([x.table.reindex(columns=[f"{t}_lambda"]) for x in levels]).median().iloc[0] for t in tests
+    )
+    factors = listed(f"{median:.2f} for `{test}`" for test, median in zip(tests, medians, strict=True))
+    how = levels[0].whole.settings.calibration
+    return f"With `calibration: {how}`, the typical gene's statistic is divided by {factors or 'its own lambda'}."
+
+
+def fit_without_gc(experiment: Experiment) -> pd.DataFrame:
+    """The main tests of `trecase.fit`, had the genes no GC content."""
+    plain = replace(experiment, genes=experiment.genes.assign(gc=np.nan))
+    tests = [test for test in MAIN_TESTS if test in (experiment.settings.tests or MAIN_TESTS)]
+    columns = [f"{test}_{part}" for test in MAIN_TESTS for part in ("p", "fdr")]
+    return trecase.fit(plain.with_settings(tests=tests)).filter(
+        ["gene", experiment.settings.split_by, *columns]
+    )
+
+
+def gc_agreement(levels: list[Level], without: list[Level]) -> pd.DataFrame:
+    """The significant genes with and without the adjustment for GC content."""
+    tables = []
+    for level, plain in zip(levels, without, strict=True):
+        calls = {t: (significant(level, t), significant(plain, t)) for t in MAIN_TESTS if level.has(f"{t}_p")}
+        rows = [(test, (x & y).sum(), (x & ~y).sum(), (y & ~x).sum()) for test, (x, y) in calls.items()]
+        tables.append(
+            pd.DataFrame(rows, columns=["test", "significant either way", "only with GC", "only without"])
+        )
+    return stacked(levels, tables)

@@ -1,0 +1,33 @@
+"""The sentences of `trecase.describe`, each said once however many levels share it."""
+
+import re
+
+import pandas as pd
+
+from trecase.tables.text import listed
+
+_MOST_VARIANTS = 3
+
+
+def sentences(described: pd.DataFrame, split_by: str | None) -> pd.DataFrame:
+    """`topic` and `text`. A text names its levels unless it holds for all; of many that differ only in their numbers, one stands for the rest."""
+    if split_by is None:
+        return described[["topic", "text"]]
+    rows, everywhere = [], described[split_by].nunique()
+    patterns = described["text"].map(lambda text: re.sub(r"\d[\d.,]*", "", text))
+    for (topic, _), alike in described.groupby([described["topic"], patterns], sort=False):
+        variants = alike.groupby("text", sort=False)[split_by].agg(list)
+        if len(variants) > _MOST_VARIANTS and topic != "warning":
+            others = alike[split_by].nunique() - len(variants.iloc[0])
+            rows.append(
+                (
+                    topic,
+                    f"{listed(variants.iloc[0])}: {variants.index[0]} Likewise, with their own figures, in {others} more levels.",
+                )
+            )
+        else:
+            rows += [
+                (topic, text if len(names) == everywhere else f"{listed(names, 20)}: {text}")
+                for text, names in variants.items()
+            ]
+    return pd.DataFrame(rows, columns=["topic", "text"])

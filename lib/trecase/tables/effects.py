@@ -1,0 +1,132 @@
+"""Counts of the genes that were tested and called. Each level holds its rows of `trecase.fit`'s result."""
+
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from trecase.experiment import Flags
+from trecase.settings.analysis import Test
+from trecase.tables.levels import Level, stacked
+from trecase.tables.text import counted, gene_names, span
+
+REGULATION = ("cis", "trans", "cis+trans", "compensatory", "conserved", "undetermined")
+
+
+def share(log2fc: pd.Series) -> pd.Series:
+    """A log2 ratio of two alleles as the first one's share."""
+    return expit(log2fc * np.log(2))
+
+
+def significant(level: Level, test: str) -> Flags:
+    return (level.table[f"{test}_fdr"] <= level.whole.settings.fdr).to_numpy(bool)
+
+
+def imprinted(level: Level) -> Flags:
+    return level.table["imprinting"].isin(["maternal", "paternal"]).to_numpy(bool)
+
+
+def overview(levels: list[Level]) -> pd.DataFrame:
+    """Table 4 of Zou et al.: the genes that passed each filter, and those with an effect."""
+    tables = []
+    for level in levels:
+        flags = {
+            "genes": np.ones(len(level.table), bool),
+            "tested": level.table["status"] == "ok",
+            "with allele counts": (level.table["status"] == "ok") & (level.table["model"] != "trec"),
+            **{
+                f"{test} effect": significant(level, test)
+                for test in ("strain", "parent")
+                if level.has(f"{test}_p")
+            },
+        }
+        kinds = pd.Series(level.whole.kind, name="chromosomes").map({"autosome": "autosomes", "x": "chrX"})
+        tables.append(pd.DataFrame(flags).groupby(kinds).sum().reset_index())
+    return stacked(levels, tables)
+
+
+def untested(levels: list[Level]) -> pd.DataFrame:
+    """How many genes were not tested, for each reason."""
+    reasons = [level.table["status"][level.table["status"] != "ok"].value_counts() for level in levels]
+    if len(levels) == 1:
+        return reasons[0].rename_axis("not tested because").reset_index(name="genes")
+    table = pd.concat(reasons, axis="columns", keys=range(len(levels))).fillna(0)
+    table = pd.DataFrame({"fewest genes in a level": table.min(axis=1), "most": table.max(axis=1)})
+    return table.rename_axis("not tested because").reset_index()
+
+
+def discoveries(levels: list[Level]) -> pd.DataFrame:
+    """The number of significant genes in each test that was made."""
+    tests = [test for test in get_args(Test) if any(level.has(f"{test}_p") for level in levels)]
+    rows = [
+        {test: significant(x, test).sum() if x.has(f"{test}_p") else np.nan for test in tests} for x in levels
+    ]
+    return stacked(levels, [pd.DataFrame([row]) for row in rows])
+
+
+def regulation(levels: list[Level]) -> pd.DataFrame:
+    """The number of tested genes in each class of cis and trans regulation."""
+    tested = (level.table["regulation"][level.table["status"] == "ok"] for level in levels)
+    return stacked(levels, [pd.DataFrame([{name: (x == name).sum() for name in REGULATION}]) for x in tested])
+
+
+def top_strain_genes(levels: list[Level], most: int = 10) -> pd.DataFrame:
+    """The most significant strain effects; with many levels, a few of each."""
+    tables = []
+    for level in levels:
+        rows = level.table[significant(level, "strain")].nsmallest(max(most // len(levels), 1), "strain_p")
+        columns = {
+            "gene": gene_names(rows),
+            "log2 fold change": rows["strain_log2fc"],
+            "95% from": rows["strain_log2fc_low"],
+            "to": rows["strain_log2fc_high"],
+            "FDR": rows["strain_fdr"],
+            "model": rows["model"],
+        }
+        tables.append(pd.DataFrame(columns))
+    return stacked(levels, tables)
+
+
+def between_levels(levels: list[Level], effect: str) -> pd.DataFrame:
+    """The genes whose `strain` or `parent` effect differs between levels, with the two extremes."""
+    first = levels[0].table
+    rows = first[significant(levels[0], f"{effect}_between")].sort_values(f"{effect}_between_p")
+    effects = pd.DataFrame({level.name: level.table[f"{effect}_log2fc"][rows.index] for level in levels})
+    return pd.DataFrame(
+        {
+            "gene": gene_names(rows),
+            "FDR": rows[f"{effect}_between_fdr"],
+            "lowest log2 fold change": effects.min(axis=1),
+            "lowest in": effects.idxmin(axis=1),
+            "highest": effects.max(axis=1),
+            "highest in": effects.idxmax(axis=1),
+        }
+    )
+
+
+def strain_word(levels: list[Level]) -> str:
+    """What a significant `strain` test shows in this design."""
+    one_way = any(x.study.layout.alleles.any() and not x.study.layout.reciprocal for x in levels)
+    inbreds = any((x.study.layout.totals & ~x.study.layout.f1).any() for x in levels)
+    return "allelic imbalance" if one_way and not inbreds else "a strain effect"
+
+
+def strain_sentence(levels: list[Level]) -> str:
+    levels = [level for level in levels if level.has("strain_p")]
+    if not levels:
+        return "Strain effects were not tested."
+    settings, found = levels[0].whole.settings, [significant(level, "strain") for level in levels]
+    opening = f"At a false discovery rate of {settings.fdr:g}, {strain_word(levels)} is found in"
+    if len(levels) > 1:
+        return f"{opening} {span(x.sum() for x in found)} genes in each of {len(levels)} levels."
+    level, (a, b) = levels[0], levels[0].strains
+    effects, large = (
+        level.table["strain_log2fc"][found[0]],
+        (significant(level, "strain_min_effect") & found[0]).sum(),
+    )
+    sentence = f"{opening} {found[0].sum():,} of {counted(level.table['strain_p'].count(), 'tested gene')}."
+    return sentence + found[0].any().item() * (
+        f" {a} is the higher in {(effects < 0).sum():,} and {b} in {(effects > 0).sum():,}; {large:,} are shown "
+        f"to exceed {100 * settings.min_effect:.0f}:{100 * (1 - settings.min_effect):.0f}."
+    )

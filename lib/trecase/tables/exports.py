@@ -1,0 +1,112 @@
+"""The results for other programs: a spreadsheet, and tracks for a genome browser."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import xlsxwriter
+
+from trecase import colours
+from trecase.tables.effects import imprinted, significant
+from trecase.tables.handover import Results
+from trecase.tables.levels import Level
+from trecase.tables.results import main_columns
+from trecase.tables.text import gene_names
+
+_SHEET_ROWS = 1_048_575
+
+
+def write_exports(results: Results) -> None:
+    """Write `results/genes.xlsx`, and `tracks/*.bed` if the genes have positions."""
+    genes = main_columns(results.fitted, results.settings.split_by)
+    # Every level repeats every gene, mostly to say that it has too few reads.
+    rows = genes[results.fitted["status"] == "ok"] if results.settings.split_by else genes
+    called = results.fitted[results.fitted["imprinting"].isin(["maternal", "paternal"])].sort_values(
+        "parent_p"
+    )
+    sheets = {"genes": rows, "imprinted": genes.loc[called.index], "samples": results.checked}
+    write_spreadsheet(
+        {name: table for name, table in sheets.items() if len(table)},
+        results.folder / "results" / "genes.xlsx",
+    )
+    for number, level in enumerate(results.levels(results.fitted), 1):
+        prefix = f"{number}_{re.sub(r'[^A-Za-z0-9_-]', '_', level.name)[:40]}." if level.name else ""
+        for name, track in tracks(level).items():
+            if len(track):
+                (results.folder / "tracks").mkdir(exist_ok=True)
+                _write_bed(track, results.folder / "tracks" / f"{prefix}{name}.bed")
+
+
+def write_spreadsheet(sheets: dict[str, pd.DataFrame], path: Path) -> None:
+    """Text is stored as text, so that SEPT2 is no date and =1+1 no formula. A long table runs on in more sheets."""
+    with xlsxwriter.Workbook(path, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
+        bold, text = book.add_format({"bold": True}), book.add_format({"num_format": "@"})
+        for name, table in sheets.items():
+            for part, start in enumerate(range(0, max(len(table), 1), _SHEET_ROWS), 1):
+                rows = table.iloc[start : start + _SHEET_ROWS]
+                sheet = book.add_worksheet(f"{name} {part}" if start else name)
+                by_kind = dict.fromkeys("iuf", sheet.write_number) | {"b": sheet.write_boolean}
+                writers = [by_kind.get(dtype.kind, sheet.write_string) for dtype in rows.dtypes]
+                for column, (heading, dtype) in enumerate(rows.dtypes.items()):
+                    sheet.set_column(
+                        column, column, max(len(heading) + 4, 14), None if dtype.kind in by_kind else text
+                    )
+                    sheet.write_string(0, column, heading, bold)
+                for row, values in enumerate(zip(*(x.tolist() for _, x in rows.items()), strict=True), 1):
+                    for column, value in enumerate(values):
+                        if value == value and value not in ("", None):
+                            writers[column](row, column, value)
+                sheet.freeze_panes(1, 1)
+                sheet.autofilter(0, 0, len(rows), rows.shape[1] - 1)
+
+
+def tracks(level: Level) -> dict[str, pd.DataFrame]:
+    """BED9 rows of the imprinted genes and of those with a strain effect, coloured by the higher allele."""
+    genes, table = level.whole.genes, level.table
+    placed = (genes["chrom"] != "") & genes["start"].notna()
+    kinds = {
+        "imprinted": (
+            imprinted(level),
+            "imprinting_fdr",
+            "parent_log2fc",
+            colours.MATERNAL,
+            colours.PATERNAL,
+        ),
+        "strain_effects": (
+            significant(level, "strain"),
+            "strain_fdr",
+            "strain_log2fc",
+            colours.STRAIN_A,
+            colours.STRAIN_B,
+        ),
+    }
+    found = {}
+    for name, (called, fdr, effect, below, above) in kinds.items():
+        rows, fits = genes[placed & called], table[placed & called]
+        ends = rows["start"], rows["end"].fillna(rows["start"])
+        start, end = np.maximum(np.minimum(*ends) - 1, 0).astype(int), np.maximum(*ends).astype(int)
+        columns = {
+            "chrom": rows["chrom"],
+            "start": start,  # BED counts from 0
+            "end": end,
+            "name": gene_names(rows).str.replace(r"\s", "_", regex=True),
+            "score": np.minimum(-10 * np.log10(np.maximum(fits[fdr], 1e-100)), 1000).astype(int),
+            "strand": ".",
+            "thick_start": start,
+            "thick_end": end,
+            "colour": np.select(
+                [fits[effect] < 0, fits[effect] > 0], [_rgb(below), _rgb(above)], _rgb(colours.GREY)
+            ),
+        }
+        found[name] = pd.DataFrame(columns).sort_values(["chrom", "start"])
+    return found
+
+
+def _rgb(colour: str) -> str:
+    return ",".join(map(str, bytes.fromhex(colour[1:])))
+
+
+def _write_bed(track: pd.DataFrame, path: Path) -> None:
+    lines = ("\t".join(map(str, row)) + "\n" for row in track.itertuples(index=False))
+    path.write_text(f'track name="{path.stem}" itemRgb="On"\n' + "".join(lines), encoding="utf-8")

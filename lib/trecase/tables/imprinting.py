@@ -1,0 +1,118 @@
+"""The imprinted genes. Each level holds its rows of `trecase.fit`'s result."""
+
+import numpy as np
+import pandas as pd
+
+from trecase.checks.measures import ratio
+from trecase.tables.effects import imprinted, share
+from trecase.tables.levels import Level, stacked
+from trecase.tables.text import counted, gene_names, listed, span
+
+PARENTS = ("maternal", "paternal")
+
+
+def why_no_imprinting(levels: list[Level]) -> str:
+    layouts = [level.study.layout for level in levels]
+    if not any(layout.alleles.any() for layout in layouts):
+        return "Imprinting cannot be tested: there are no allele-specific reads of an F1."
+    if not any(layout.reciprocal for layout in layouts):
+        return "Imprinting cannot be tested: with one cross direction, a parent's effect cannot be told from its strain's."
+    tests = levels[0].whole.settings.tests
+    if tests and "parent" not in tests:
+        return "Imprinting was not tested: `tests` leaves out `parent`."
+    return "Imprinting cannot be tested: no gene has enough allele-specific reads in both cross directions."
+
+
+def calls(level: Level) -> pd.DataFrame:
+    """The imprinted genes, the surest first, with the maternal allele's share per copy and its 95% interval."""
+    rows = level.table[imprinted(level)].sort_values(["parent_p", "gene"])
+    return pd.DataFrame(
+        {
+            "gene": gene_names(rows),
+            "chrom": rows["chrom"],
+            "expressed": rows["imprinting"],
+            "maternal share": share(-rows["parent_log2fc"]),
+            "95% from": share(-rows["parent_log2fc_high"]),
+            "to": share(-rows["parent_log2fc_low"]),
+            "FDR": rows["imprinting_fdr"],
+            "known as": level.whole.genes["known"][rows.index],
+        }
+    )
+
+
+def counts(levels: list[Level]) -> pd.DataFrame:
+    """How many of the genes tested for imprinting got each call."""
+    tested = (level.table["imprinting"][level.table["imprinting_fdr"].notna()] for level in levels)
+    names = (*PARENTS, "biallelic", "undetermined")
+    return stacked(levels, [pd.DataFrame([{name: (x == name).sum() for name in names}]) for x in tested])
+
+
+def cross_shares(level: Level) -> pd.DataFrame:
+    """Each gene's maternal share of the reads, pooled within the cross with mother A, and that with mother B."""
+    experiment, shares = level.experiment, {}
+    layout = level.study.layout
+    for mother_b in (False, True):
+        samples = layout.alleles & (experiment.mother_b == mother_b)
+        both_copies = samples & ~(experiment.male & (experiment.kind == "x")[:, None])
+        reads, paternal = (
+            np.sum(x, axis=1, where=both_copies) for x in (experiment.allelic, experiment.paternal)
+        )
+        shares[experiment.cross[samples][0]] = 1 - ratio(paternal, reads)
+    return pd.DataFrame(shares)
+
+
+def known_overlap(levels: list[Level]) -> pd.DataFrame:
+    """What became of the known imprinted genes, by the parent that the list gives."""
+    tables = []
+    for level in levels:
+        known = level.whole.genes["known"].rename("known as")
+        call = level.table["imprinting"].where(level.table["imprinting_fdr"].notna(), "not tested")
+        table = pd.crosstab(known.replace("", "not in the list"), call).rename_axis(columns=None)
+        names = [*PARENTS, "biallelic", "undetermined", "not tested"]
+        rows = [name for name in (*PARENTS, "imprinted", "not in the list") if name in table.index]
+        table = table.reindex(index=rows, columns=names, fill_value=0)
+        tables.append(table.rename(columns={name: f"called {name}" for name in PARENTS}).reset_index())
+    return stacked(levels, tables)
+
+
+def imprinting_sentence(levels: list[Level]) -> str:
+    opening = f"At a false discovery rate of {levels[0].whole.settings.fdr:g}, imprinting is found in"
+    if len(levels) > 1:
+        found = [imprinted(level) for level in levels]
+        return (
+            f"{opening} {span(x.sum() for x in found)} genes in each of {len(levels)} levels: "
+            f"{np.any(found, axis=0).sum():,} in at least one, and {np.all(found, axis=0).sum():,} in all."
+        )
+    n = counts(levels).iloc[0]
+    return (
+        f"{opening} {n['maternal'] + n['paternal']:,} of {counted(levels[0].table['imprinting_fdr'].count(), 'tested gene')}: "
+        f"{n['maternal']:,} maternally and {n['paternal']:,} paternally expressed. "
+        f"{n['biallelic']:,} are shown to be biallelic."
+    )
+
+
+def known_sentence(level: Level) -> str:
+    found = calls(level)
+    known, directed = found[found["known as"] != ""], found[found["known as"].isin(PARENTS)]
+    tested = (level.whole.genes["known"] != "") & level.table["imprinting_fdr"].notna()
+    sentence = f"{level.prefix}{len(known):,} of the {counted(tested.sum(), 'known imprinted gene')} that could be tested are called."
+    opposed = directed["gene"][directed["expressed"] != directed["known as"]]
+    if len(directed):
+        sentence += (
+            f" The direction agrees with the list for {len(directed) - len(opposed):,} of {len(directed):,}"
+        )
+        sentence += f", and differs for {listed(opposed)}." if len(opposed) else "."
+    return sentence
+
+
+def tissue_sentence(checked: pd.DataFrame, levels: list[Level]) -> str:
+    shares = checked["maternal_tissue"].dropna()
+    if not len(shares):
+        return "There are too few well-covered genes to estimate the share of maternal tissue."
+    sentence = (
+        f"Maternal tissue is estimated at {shares.min():.1%} to {shares.max():.1%} of a sample's reads."
+    )
+    if levels[0].whole.genes["maternal_tissue"].isna().all():
+        return f"{sentence} No call is withheld, as `maternal_tissue` is not set."
+    withheld = sum(level.table["note"].str.contains("maternal tissue").sum() for level in levels)
+    return f"{sentence} It could explain {counted(withheld, 'call')}, which are withheld."
