@@ -15,9 +15,13 @@ Result = TypeVar("Result")
 _CONNECT_SECONDS = 5
 
 
-def chunks(size: int, step: int = 1024) -> list[slice]:
-    """Slices that cover `size` items. They do not depend on the number of workers, so results cannot."""
-    return [slice(start, min(start + step, size)) for start in range(0, size, step)]
+def chunks(size: int, step: int = 2048) -> list[slice]:
+    """Near-equal slices of at most `step` that cover `size` items.
+
+    They do not depend on the number of workers, so results cannot.
+    """
+    count = -(-size // step)
+    return [slice(k * size // count, (k + 1) * size // count) for k in range(count)]
 
 
 class Workers:
@@ -31,7 +35,7 @@ class Workers:
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """The results, in the order of `items`. The function must be picklable and release the GIL."""
         with self._executor() as executor:
-            return list(executor.map(function, items))
+            return list(executor.map(function, list(items)))
 
     @contextmanager
     def _executor(self) -> Iterator[Executor]:

@@ -90,7 +90,9 @@ def _test(model: Model, settings: Settings, piece: _Piece) -> Columns:
         points[:, :, 2] = np.exp(np.clip(in_step, GRID[0], GRID[-1]))
         typical[:, 0, 2], df = controls.typical, np.minimum(df, controls.df + df / 2)
 
-    columns = measure(model, problems, Noise(typical, df, posterior=posterior, grid=points), piece.artefacts, settings)
+    columns = measure(
+        model, problems, Noise(typical, df, posterior=posterior, grid=points), piece.artefacts, settings
+    )
     columns["dispersion"] = posterior.typical
     full = problems.fit(model.full, points, tolerance=GRID_TOLERANCE).loglik if model.nulls else None
     statistics: dict[bytes, Floats] = {}  # in a small design, several tests have one null

@@ -90,8 +90,13 @@ def _gene_classes(design: Design) -> list[Design]:
     none, usual, large, silencing = 0.01, 0.4, 1.5, 6.0  # standard deviations
     classes: list[tuple[float, ...]] = [(none,), (silencing,)]
     if design.allelic.shape == (2, 2):
-        classes = [(strain, none) for strain in (0.1, usual, large, silencing)] + [(usual, large), (usual, silencing)]
-    return [replace(design, ridge=np.append(design.ridge[: -len(sds)], np.power(sds, -2.0))) for sds in classes]
+        classes = [(strain, none) for strain in (0.1, usual, large, silencing)] + [
+            (usual, large),
+            (usual, silencing),
+        ]
+    return [
+        replace(design, ridge=np.append(design.ridge[: -len(sds)], np.power(sds, -2.0))) for sds in classes
+    ]
 
 
 @cache
@@ -106,23 +111,25 @@ def _evidence(designs: list[Design], nodes: int, problems: Problems) -> Floats:
     for design in designs:
         fits = problems.fit(design, np.exp(GRID)[:, None], tolerance=GRID_TOLERANCE)
         height = fits.loglik + (np.log(design.ridge).sum() - fits.log_determinant) / 2
-        if len(designs) == 1:
-            height += design.size * _obliquity(problems)
+        if len(designs) == 1 and len(design.allelic):
+            height = _mended(height, fits.loglik, design.size, problems)
         heights.append(product(height, _spline(nodes)))
     adjusted = np.stack(heights, axis=1)
     relative = np.maximum(adjusted - adjusted.max(axis=(1, 2), keepdims=True), -600)
     return np.exp(np.nan_to_num(relative, copy=False))  # a failed fit is no evidence
 
 
-def _obliquity(problems: Problems) -> Floats:
-    """What the Cox-Reid adjustment lacks per coefficient, to first order in the correlation rho / (1 + rho).
+def _mended(adjusted: Floats, loglik: Floats, coefficients: int, problems: Problems) -> Floats:
+    """Mend two faults that the Cox-Reid adjustment has with allele counts.
 
     It assumes that mean and dispersion are orthogonal. A beta-binomial's are not, which would leave rho a tenth or
-    more too small in a 2 + 2 design. At low depth the term is somewhat too large, which offsets the
-    chi-square's being too small there. A sample with a silent allele has no spread to understate.
+    more too small in a 2 + 2 design. The modified profile likelihood has a further term: to first order, the
+    correlation rho / (1 + rho) per coefficient. At low depth that is somewhat too large, as is the likelihood ratio.
+
+    A sample with a silent allele has no spread to understate. A gene whose every sample is silent, and is fitted
+    as such, has no evidence on rho at all, though the adjustment would favour large values.
     """
     paternal, reads = problems.seen.paternal, problems.seen.reads
-    if not reads.shape[1]:
-        return np.zeros(1)
     mixed = np.sum((paternal > 0) & (paternal < reads), axis=1) / np.maximum(np.sum(reads > 0, axis=1), 1)
-    return mixed[:, None] * expit(GRID)
+    silent = (mixed == 0) & (loglik[:, 0] > -2)
+    return np.where(silent[:, None], 0.0, adjusted + coefficients * mixed[:, None] * expit(GRID))

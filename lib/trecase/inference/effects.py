@@ -74,7 +74,9 @@ class _Profile:
             "low": low,
             "high": high,
             "min_effect_p": self.outside(-least, least),
-            "balance_p": stdtr(self.noise.df, (np.abs(self.estimate) - logit(settings.near_balance)) / self.se),
+            "balance_p": stdtr(
+                self.noise.df, (np.abs(self.estimate) - logit(settings.near_balance)) / self.se
+            ),
         }
 
     def outside(self, low: Floats, high: Floats) -> Floats:

@@ -40,7 +40,10 @@ def fit_genes(study: Study) -> pd.DataFrame:
     columns.blank(np.any(list(no_ratio.values()), axis=0), _ALLELIC, but=("strain_total",))
     plain, guarded = columns["parent_p"], calls.guarded_parent_p(columns, exact=study.moderated)
     if study.moderated:
-        columns["parent_p"], columns["parent_stat"] = guarded, chisquare.statistics_at(guarded, columns["parent_df"])
+        columns["parent_p"], columns["parent_stat"] = (
+            guarded,
+            chisquare.statistics_at(guarded, columns["parent_df"]),
+        )
     for test in TESTS:
         columns[f"{test}_fdr"] = adjust(columns[f"{test}_p"])
     x_linked = calls.looks_x_linked(study)
@@ -51,7 +54,9 @@ def fit_genes(study: Study) -> pd.DataFrame:
     status = np.select(
         list(reasons.values()), list(reasons), "this design allows no test of the gene's counts"
     )
-    notes = no_ratio | _notes(study, usable, columns, x_linked, guarded=(guarded > plain) & (adjust(plain) <= fdr))
+    notes = no_ratio | _notes(
+        study, usable, columns, x_linked, guarded=(guarded > plain) & (adjust(plain) <= fdr)
+    )
     has_inbreds = (study.layout.totals & ~study.layout.f1).any()
     table = {
         "gene": experiment.genes["gene"],
@@ -103,7 +108,9 @@ def _effects(columns: GeneColumns, usable: Eligibility) -> dict[str, Any]:
     return table
 
 
-def _notes(study: Study, usable: Eligibility, columns: GeneColumns, x_linked: Flags, guarded: Flags) -> dict[str, Flags]:
+def _notes(
+    study: Study, usable: Eligibility, columns: GeneColumns, x_linked: Flags, guarded: Flags
+) -> dict[str, Flags]:
     genes, fdr = study.experiment.genes, study.experiment.settings.fdr
     significant = columns["parent_fdr"] <= fdr
     explained = guarded & (columns["imprinting_fdr"] > fdr)

@@ -1,0 +1,78 @@
+"""Other tools, run on the same counts where they are installed. None is a dependency."""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from trecase import Experiment
+
+_HERE = Path(__file__).parent
+_ONE_CORE = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"), "1")
+
+
+class Result(NamedTuple):
+    seconds: float  # of CPU, without start-up or reading
+    p: pd.DataFrame | None
+
+
+def installed(tool: str) -> bool:
+    """R packages are looked for in `Rscript`; edgepython in the Python that PEER_PYTHON names, or this one."""
+    if tool == "edgepython":
+        command = [_python(), "-c", "import edgepython"]
+    else:
+        command = ["Rscript", "-e", f"library({tool})"]
+    return bool(shutil.which(command[0])) and subprocess.run(command, capture_output=True).returncode == 0
+
+
+def allelic_tests(tool: str, experiment: Experiment) -> Result:
+    """`parent` and `strain` by edgeR, DESeq2 or edgepython, on the allele counts of the F1 samples."""
+    f1 = experiment.f1 & experiment.rna
+    arrays = {
+        "paternal": experiment.paternal[:, f1],
+        "reads": experiment.allelic[:, f1],
+        "toward_b": np.where(experiment.father_b, 1, -1)[f1],
+    }
+    in_python = [_python(), _HERE / "quasi_binomial.py"]
+    return _run(in_python if tool == "edgepython" else ["Rscript", _HERE / "allelic.R", tool], arrays)
+
+
+def rxseq(experiment: Experiment, *, alleles: bool) -> Result:
+    """All of rxSeq's tests, on genes that are all autosomal or all on chrX. The sheet gives sizes and tau."""
+    group = np.where(experiment.f1, 1, 3) + experiment.mother_b + 4 * experiment.male
+    order = np.lexsort((group, ~experiment.f1))
+    x = experiment.kind[0] == "x"
+    counted = order[(experiment.f1 & ~(x & experiment.male))[order]]
+    tau = experiment.samples["tau"].to_numpy(float)
+    arrays = {
+        "index": group[order],
+        "kappas": np.log(experiment.samples["library_size"].to_numpy(float))[order],
+        "y": experiment.total[:, order],
+        "n": experiment.allelic[:, counted],
+        "n0B": experiment.b[:, counted],
+        "tausB": np.where(experiment.mother_b, tau, 1 - tau)[counted],
+    }
+    return _run(
+        ["Rscript", _HERE / "rxseq.R", "X" if x else "auto", "trecase" if alleles else "trec"], arrays
+    )
+
+
+def _python() -> str:
+    return os.getenv("PEER_PYTHON", sys.executable)
+
+
+def _run(command: Sequence[str | Path], arrays: dict[str, np.ndarray]) -> Result:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for file, array in arrays.items():
+            np.savetxt(folder / file, array, fmt="%.10g")
+        subprocess.run([*command, folder], check=True, stdout=subprocess.DEVNULL, env=os.environ | _ONE_CORE)
+        p = pd.read_csv(folder / "p", sep=" ") if (folder / "p").exists() else None
+        return Result(float((folder / "seconds").read_text()), p)

@@ -1,0 +1,55 @@
+"""Real data, against what their authors found."""
+
+import pandas as pd
+import pytest
+
+import trecase
+from shared_data import ROOT, SHARED, needs_shared
+from simulated import imprinted
+
+pytestmark = needs_shared
+
+
+def load(name):
+    return trecase.load(ROOT / "params" / "published" / f"{name}.yaml")
+
+
+def test_santini_blastocysts():
+    experiment = load("santini")
+    genes = trecase.fit(experiment).set_index("gene")
+    published = pd.read_csv(SHARED / "data/santini2021-mouse-blastocyst/rnaseq_300320.csv.gz").query(
+        "is_bix_hs == 1"
+    )
+    parent = (published["log2fc"] > 0).map({True: "paternal", False: "maternal"})
+    assert (genes.loc[published["gene"], "imprinting"].to_numpy() == parent).sum() >= 100
+    assert not imprinted(genes.loc[["H19", "C1qb", "Cxcl13"]]).any()  # counted in one direction only
+    mock = trecase.mock_crosses(experiment, most=10)
+    assert imprinted(mock).groupby(mock["relabelled"]).sum().max() <= 5
+
+
+def test_pignatta_endosperm():
+    genes = trecase.fit(load("pignatta")).set_index("gene")
+    table = pd.read_csv(SHARED / "data/wyder2017-plant-endosperm/SI_Table_S1.csv.gz", sep="\t", skiprows=2)
+    for kind, parent in (("MEG", "maternal"), ("PEG", "paternal")):
+        published = table["Gene"][(table["FDR.2"] < 0.05) & (table["type.2"] == kind)]
+        assert (genes.loc[published, "imprinting"] == parent).mean() >= 0.95
+
+
+def test_paschold_roots_have_cis_and_trans_but_no_imprinting():
+    genes = trecase.fit(load("paschold"))
+    assert imprinted(genes).sum() <= 10
+    assert genes["regulation"].value_counts()[["cis", "trans"]].min() > 500
+
+
+def test_pacini_deletion_lines_are_skewed_and_xist_is_opposite():
+    experiment = load("pacini")
+    samples = trecase.check(experiment)
+    b6_active = samples["tau"].where(samples["mother"] == "B6", 1 - samples["tau"])
+    b6_reads = experiment.a if experiment.strains[0] == "B6" else experiment.b
+    for line, share in (("dXicB6_d4", 0.68), ("dXicCast_d4", 0.39)):
+        chosen = samples["sample"].str.startswith(line).to_numpy()
+        xist = (
+            b6_reads[experiment.xist][:, chosen].sum() / experiment.allelic[experiment.xist][:, chosen].sum()
+        )
+        assert b6_active[chosen].mean() == pytest.approx(share, abs=0.03)
+        assert (xist - 0.5) * (share - 0.5) < 0
