@@ -52,7 +52,7 @@ def read_genotypes(
             )
         above, lines = above + len(lines), lines.filter(data)
         if where is not None:
-            lines = lines.filter(np.asarray(where(*_place(pc.split_pattern(lines, "\t", max_splits=2)))))
+            lines = lines.filter(pa.array(where(*_place(pc.split_pattern(lines, "\t", max_splits=2)))))
         parts.append(_sites(pc.split_pattern(lines, "\t"), chosen))
     sites = pd.concat(parts, ignore_index=True)
     sites.loc[sites.duplicated(["chrom", "pos"], keep=False), "problem"] = "repeated position"

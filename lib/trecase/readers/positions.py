@@ -70,7 +70,11 @@ def _gene_table(table: Table) -> pd.DataFrame:
         )
     elif rows["gc"].isna().all() and (table.find(*GENE_IDS) is None or (rows["symbol"] == "").all()):
         table.need(*CHROM)
-    return rows.assign(gc=rows["gc"] / 100) if rows["gc"].median() > 1 else _checked_fractions(table, rows)
+    return (
+        rows.assign(gc=rows["gc"] / 100)
+        if 2 * (rows["gc"] > 1).sum() > rows["gc"].count()
+        else _checked_fractions(table, rows)
+    )
 
 
 def _checked_fractions(table: Table, rows: pd.DataFrame) -> pd.DataFrame:

@@ -3,15 +3,20 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, PlainSerializer
+from pydantic_core import to_jsonable_python
 
 from trecase.settings.fields import Lowered, Names
 
 Files = Path | tuple[Path, ...]
+# Left to itself, pydantic 2.8 writes a list or mapping in this union as if it were one path.
+Counts = Annotated[
+    Files | dict[str, Files] | None, PlainSerializer(lambda x: to_jsonable_python(x), when_used="json")
+]
 
 
 class InputSettings(BaseModel):
-    counts: Files | dict[str, Files] | None = Field(
+    counts: Counts = Field(
         None,
         description="The count table: a file, a pattern such as `'ase/{sample}.tsv'`, a list of these, "
         "or one for each of `total`, `alleles` or a strain.",
