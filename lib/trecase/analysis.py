@@ -106,11 +106,16 @@ def mock_crosses(experiment: Experiment, *, most: int = 3) -> pd.DataFrame:
 
 def _usable_studies(experiment: Experiment) -> dict[str, Study]:
     checked = check_samples(experiment)
-    if not checked["used"][experiment.rna].any():
+    kind, needed = (
+        ("F1", experiment.rna & experiment.f1)
+        if (experiment.rna & experiment.f1).any()
+        else ("RNA", experiment.rna)
+    )
+    if not checked["used"][needed].any():
         problems = checked[~checked["used"]].head(3)
         examples = "".join(f"\n  {row.sample}: {row.problem}" for row in problems.itertuples())
         raise InputError(
-            f"No RNA sample passed the checks. Correct the sheet, or override with `keep_samples`.{examples}"
+            f"No {kind} sample passed the checks. Correct the sheet, or override with `keep_samples`.{examples}"
         )
     return studies(experiment, checked)
 

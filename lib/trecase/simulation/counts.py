@@ -88,7 +88,7 @@ def _expression(
     ) / np.cosh(gene["b1"] / 2)
     level = np.where(xist & male, 0.0, level)
     cis_maternal, cis_paternal = (np.exp(gene["b0"] * (is_b - 0.5)) for is_b in (mother_b, father_b))
-    foreign = sheet["contamination"].to_numpy()
+    foreign = sheet["contamination"].to_numpy() * (experiment.kind != "y")[:, None]
     maternal = cis_maternal * (
         (1 - foreign) * maternal * level * np.exp(-gene["b1"] / 2) + foreign * gene["in_mother"]
     )
