@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from trecase.settings import Settings
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 Flags = NDArray[np.bool_]
 
 #: Columns that `Experiment.genes` and `.samples` always have, each with the value that means "not given".

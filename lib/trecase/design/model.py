@@ -107,7 +107,7 @@ def assemble(
         for name, rows in tests.items()
     }
     seen = {name: rows[np.abs(rows @ unseen).sum(axis=1) < _ZERO][:, kept] for name, rows in effects.items()}
-    tangles = (tuple(dict.fromkeys(terms[k].name for k in np.flatnonzero(column))) for column in unseen.T)
+    tangles = (tuple(dict.fromkeys(terms[k].name for k in np.flatnonzero(column).tolist())) for column in unseen.T)
     return Model(
         full,
         {name: null for name, null in nulls.items() if null.size < full.size},

@@ -94,7 +94,9 @@ def _test(model: Model, settings: Settings, piece: _Piece) -> Columns:
         model, problems, Noise(typical, df, posterior=posterior, grid=points), piece.artefacts, settings
     )
     columns["dispersion"] = posterior.typical
-    full = problems.fit(model.full, points, tolerance=GRID_TOLERANCE).loglik if model.nulls else None
+    if not model.nulls:
+        return columns
+    full = problems.fit(model.full, points, tolerance=GRID_TOLERANCE).loglik
     statistics: dict[bytes, Floats] = {}  # in a small design, several tests have one null
     for test, null in model.nulls.items():
         key = null.linear.tobytes()

@@ -41,7 +41,8 @@ class Group:
 def inflation(statistics: Floats, df: int) -> float:
     """Genomic control: how far the median statistic exceeds that of chi-square, and at least 1."""
     fitted = statistics[np.isfinite(statistics)]
-    return max(1.0, np.median(fitted) / chisquare.statistic_at(np.array(0.5), df)) if len(fitted) else np.nan
+    expected = float(chisquare.statistic_at(np.array(0.5), df))
+    return max(1.0, float(np.median(fitted)) / expected) if len(fitted) else np.nan
 
 
 def calibrate(group: Group, test: str, statistics: Floats, settings: Settings) -> Columns:

@@ -3,6 +3,7 @@
 The evidence is the Cox-Reid adjusted likelihood on a grid of log dispersion.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cache, cached_property, partial
 from typing import Any
@@ -88,7 +89,7 @@ def _gene_classes(design: Design) -> list[Design]:
     an erratic gene moves each as it likes.
     """
     none, usual, large, silencing = 0.01, 0.4, 1.5, 6.0  # standard deviations
-    classes: list[tuple[float, ...]] = [(none,), (silencing,)]
+    classes: Sequence[tuple[float, ...]] = [(none,), (silencing,)]
     if design.allelic.shape == (2, 2):
         classes = [(strain, none) for strain in (0.1, usual, large, silencing)] + [
             (usual, large),

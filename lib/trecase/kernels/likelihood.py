@@ -32,7 +32,7 @@ from trecase.kernels.lanes import (
     where,
 )
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 
 LEAST_DISPERSION, MOST_DISPERSION = 1e-5, 100.0
 _MOST_STEPS = 150
