@@ -41,7 +41,9 @@ def mock_qq(level: Level, *, ax: Axes | None = None) -> Axes:
 def qq(series: Mapping[str, pd.Series], *, ax: Axes | None = None) -> Axes:
     """A QQ line for each named set of p-values."""
     ax = style.axes(ax)
-    for (name, p), colour in zip(series.items(), (style.GREY, style.ACCENT, *style.GROUPS), strict=False):
+    for (name, p), colour in zip(
+        series.items(), (style.GREY, style.ACCENT, style.SKY, style.INK), strict=False
+    ):
         ax.plot(*_quantiles(p), color=colour, label=name)
     return _qq_frame(ax)
 

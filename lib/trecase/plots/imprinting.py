@@ -59,9 +59,9 @@ def genome_map(level: Level, *, ax: Axes | None = None) -> Axes:
     )
     for row, genes in found.groupby("y"):
         for x, text in _labels(genes, letter, near=0.02 * lengths.max()):
-            ax.text(x, row - 0.28, text, fontsize=7, ha="center", va="bottom", fontstyle="italic")
+            ax.text(x, row - 0.32, text, fontsize=7, ha="center", va="bottom", fontstyle="italic")
     ax.set_yticks(range(len(lengths)), [style.short(name, 16) for name in lengths.index])
-    ax.set(xlabel="Position (Mb)", ylabel="Chromosome", ylim=(len(lengths) - 0.4, -1))
+    ax.set(xlabel="Position (Mb)", ylabel="Chromosome", ylim=(len(lengths) - 0.4, -1.1))
     ax.margins(x=0.06)
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)

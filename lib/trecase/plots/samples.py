@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import EngFormatter, PercentFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
 from trecase.experiment import Experiment
 from trecase.plots import style
@@ -39,8 +39,9 @@ def allelic_share(checked: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     ax.barh(
         np.arange(len(checked)), (checked["allelic_reads"] / checked["reads"]).fillna(0), color=style.GREY
     )
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
-    ax.set_xlabel("Allele-specific share of the reads")
+    ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5]))
+    ax.set(xlabel="Allele-specific share of the reads", xlim=(0, max(ax.get_xlim()[1], 0.05)))
     return sample_rows(ax, checked)
 
 
@@ -67,7 +68,9 @@ def components(alike: Similarity, by: str | None = None, *, ax: Axes | None = No
     """The first two principal components of expression, by cross, or by a column of the samples' table."""
     ax, table, (x, y) = style.axes(ax), alike.samples, alike.components[:, :2].T
     groups = table[by] if by else table["mother"] + " x " + table["father"]
-    for number, group in enumerate(groups.unique()):
+    # The F1s come first, so that two inbreds get their strains' colours.
+    order = table.assign(inbred=table["mother"] == table["father"]).sort_values("inbred", kind="stable").index
+    for number, group in enumerate(groups.unique() if by else groups[order].unique()):
         members = (groups == group).to_numpy()
         colour, marker = style.GROUPS[number % len(style.GROUPS)], "osD^v"[number // len(style.GROUPS) % 5]
         ax.scatter(

@@ -5,7 +5,7 @@ from typing import Any
 import matplotlib as mpl
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator, PercentFormatter
 
 from trecase import colours
 
@@ -16,7 +16,7 @@ INK, GREY, PALE = colours.INK, colours.GREY, colours.PALE
 #: For series with no meaning of their own, such as methods.
 SERIES = (INK, SKY, ACCENT, STRAIN_A, STRAIN_B, PATERNAL, MATERNAL, GREY)
 #: For groups of samples.
-GROUPS = (STRAIN_A, SKY, ACCENT, STRAIN_B, INK)
+GROUPS = (SKY, ACCENT, STRAIN_A, STRAIN_B, INK)
 
 #: Keywords of `ax.scatter` for a point per gene. Drawing them as an image keeps an SVG small.
 CLOUD: dict[str, Any] = {"s": 6, "linewidths": 0, "rasterized": True}
@@ -31,6 +31,8 @@ RC: dict[Any, Any] = {
     "axes.titlelocation": "left",
     "axes.titlesize": 10,
     "axes.titleweight": "bold",
+    "figure.constrained_layout.h_pad": 0.08,
+    "figure.constrained_layout.w_pad": 0.1,
     "font.sans-serif": ["DejaVu Sans", "Arial", "Helvetica"],
     "font.size": 9,
     "legend.fontsize": 8,
@@ -61,7 +63,7 @@ def log_scale(ax: Axes, which: str) -> None:
         axis = getattr(ax, f"{name}axis")
         axis.set_major_locator(LogLocator(numticks=6))
         axis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,.0f}" if x >= 1 else f"{x:g}"))
-        axis.set_minor_formatter(NullFormatter())
+        axis.set_minor_locator(NullLocator())
 
 
 def share_scale(ax: Axes, which: str) -> None:

@@ -63,7 +63,7 @@ def _numbers(table: pd.DataFrame, words: dict[str, list[str]]) -> np.ndarray:
             *(pd.Index(words[name]).get_indexer(table[name]) for name in _WORDS),
             *(np.log10(np.maximum(table[name], 1e-300)) for name in _FDRS),
             *(table[name] for name in _EFFECTS),
-            table["mean_total"].fillna(table["mean_allelic"]),
+            np.fmax(table["mean_total"], table["mean_allelic"]),
         ],
         "<f4",
         order="C",

@@ -24,6 +24,8 @@ _FILES = {
     "results/genes.tsv": "Every estimate and test, for every gene",
     "results/samples.tsv": "Each sample's checks and estimates",
     "results/imbalance.tsv": "Allelic imbalance within each cross, by each model",
+    "results/bias_evidence.tsv": "Each gene's mapping bias and assignment error, by source",
+    "results/bias_ranges.tsv": "The range of bias over which each call of imbalance holds",
     "results/design.tsv": "What was tested and adjusted, in words",
     "results/mock_crosses.tsv": "Each gene's test in each mock cross",
     "results/genes_without_gc.tsv": "The main tests without the adjustment for GC content",

@@ -66,6 +66,8 @@ def bias_sentence(level: Level) -> str:
     return (
         f"{level.prefix}The bias comes from {listed(origins)}. Its median is {known.median():.1%} "
         f"{strain_b}, and {beyond:.0%} of values lie outside 45-55%."
+        + " Where a gene has both, the default call goes by the DNA."
+        * (level.has("table_bias") and level.has("dna_bias"))
     )
 
 

@@ -11,7 +11,7 @@ from trecase.experiment import Experiment
 from trecase.settings.analysis import Test
 from trecase.tables.effects import imprinted, significant
 from trecase.tables.levels import Level, stacked
-from trecase.tables.text import listed
+from trecase.tables.text import listed, span
 
 #: Mock crosses may have this many times the nominal share of small p-values, and of false calls.
 ALLOWANCE = 1.5
@@ -28,7 +28,7 @@ class Verdict(NamedTuple):
 
 def mock_summary(mocks: list[Level]) -> pd.DataFrame:
     """A row per mock cross. The levels hold the result of `trecase.mock_crosses`."""
-    return stacked(mocks, [_splits(level) for level in mocks])
+    return stacked(mocks, [_splits(level) for level in mocks]).dropna(axis="columns", how="all")
 
 
 def _splits(level: Level) -> pd.DataFrame:
@@ -36,7 +36,19 @@ def _splits(level: Level) -> pd.DataFrame:
     flags = pd.DataFrame({"p < 0.05": p < _ALPHA, "p < 0.001": p < 0.001, "false calls": imprinted(level)})
     groups = flags.groupby([level.table["cross"], level.table["relabelled"]], sort=False)
     table = groups.agg({"p < 0.05": "mean", "p < 0.001": "mean", "false calls": "sum"})
-    return groups.size().to_frame("genes").join(table).reset_index()
+    table = groups.size().to_frame("genes").join(table)
+    return table.assign(follows=[_covariate_of(level, *key) for key in table.index]).reset_index()
+
+
+def _covariate_of(level: Level, cross: str, relabelled: str) -> str | None:
+    """The covariate, if any, that has one value in each half of a split, and not the same one."""
+    whole = level.whole
+    sheet = whole.samples[level.used & whole.rna & (whole.cross == cross)]
+    halves = sheet.groupby(sheet["sample"].isin(relabelled.split(", ")))
+    names = (
+        x for x in whole.settings.covariates if sheet[x].nunique() == 2 and (halves[x].nunique() == 1).all()
+    )
+    return next(names, None)
 
 
 def mock_verdict(mocks: list[Level], fits: list[Level]) -> Verdict:
@@ -54,10 +66,17 @@ def mock_verdict(mocks: list[Level], fits: list[Level]) -> Verdict:
     splits = mock_summary(mocks)
     rate = np.average(splits["p < 0.05"], weights=splits["genes"])
     crosses = f"{len(splits)} mock cross{'es' * (len(splits) > 1)}"
+    false = splits["false calls"]
+    outcome = f"there were {span(false)} false calls in each" if false.any() else "no gene was called"
     evidence = (
         f"In {crosses}, where no imprinting can exist, {rate:.1%} of p-values fell below 0.05 (5% expected), "
-        f"with a mean of {splits['false calls'].mean():.1f} false calls and at most {splits['false calls'].max()}."
+        f"and {outcome}."
     )
+    if failed and "follows" in splits and false[batched := splits["follows"].notna()].any():
+        names = listed(f"`{name}`" for name in splits["follows"].dropna().unique())
+        evidence += (
+            f" Of the {false.sum():,} in all, {false[batched].sum():,} are in splits that follow {names}."
+        )
     if not failed:
         return Verdict(True, f"The error rate held. {evidence}")
     where = f" in {listed(failed)}" if failed[0] else ""

@@ -27,6 +27,15 @@ def imprinted(level: Level) -> Flags:
     return level.table["imprinting"].isin(["maternal", "paternal"]).to_numpy(bool)
 
 
+def higher_strain(level: Level) -> pd.Series:
+    """+1 where strain B is the higher and -1 where A is: between the alleles, unless only the totals differ."""
+    effect = level.table["strain_log2fc"]
+    if level.has("strain_total_log2fc"):
+        by_totals = significant(level, "strain_total") & ~significant(level, "strain_allelic")
+        effect = effect.mask(by_totals | effect.isna(), level.table["strain_total_log2fc"])
+    return np.sign(effect)
+
+
 def overview(levels: list[Level]) -> pd.DataFrame:
     """Table 4 of Zou et al.: the genes that passed each filter, and those with an effect."""
     tables = []
@@ -62,6 +71,8 @@ def discoveries(levels: list[Level]) -> pd.DataFrame:
     rows = [
         {test: significant(x, test).sum() if x.has(f"{test}_p") else np.nan for test in tests} for x in levels
     ]
+    if len(levels) == 1:
+        return pd.DataFrame(rows[0].items(), columns=["test", "genes"])
     return stacked(levels, [pd.DataFrame([row]) for row in rows])
 
 
@@ -120,13 +131,11 @@ def strain_sentence(levels: list[Level]) -> str:
     opening = f"At a false discovery rate of {settings.fdr:g}, {strain_word(levels)} is found in"
     if len(levels) > 1:
         return f"{opening} {span(x.sum() for x in found)} genes in each of {len(levels)} levels."
-    level, (a, b) = levels[0], levels[0].strains
-    effects, large = (
-        level.table["strain_log2fc"][found[0]],
-        (significant(level, "strain_min_effect") & found[0]).sum(),
-    )
-    sentence = f"{opening} {found[0].sum():,} of {counted(level.table['strain_p'].count(), 'tested gene')}."
-    return sentence + found[0].any().item() * (
-        f" {a} is the higher in {(effects < 0).sum():,} and {b} in {(effects > 0).sum():,}; {large:,} are shown "
-        f"to exceed {100 * settings.min_effect:.0f}:{100 * (1 - settings.min_effect):.0f}."
-    )
+    level, (a, b), called = levels[0], levels[0].strains, found[0]
+    sentence = f"{opening} {called.sum():,} of {counted(level.table['strain_p'].count(), 'tested gene')}."
+    if not called.any():
+        return sentence
+    sides, large = higher_strain(level)[called], (significant(level, "strain_min_effect") & called).sum()
+    ratio = f"{100 * settings.min_effect:.0f}:{100 * (1 - settings.min_effect):.0f}"
+    beyond = f"; for {large:,} the ratio is shown to exceed {ratio}" if large else ""
+    return f"{sentence} {a} is the higher in {(sides < 0).sum():,} and {b} in {(sides > 0).sum():,}{beyond}."

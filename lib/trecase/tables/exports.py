@@ -8,7 +8,7 @@ import pandas as pd
 import xlsxwriter
 
 from trecase import colours
-from trecase.tables.effects import imprinted, significant
+from trecase.tables.effects import higher_strain, imprinted, significant
 from trecase.tables.handover import Results
 from trecase.tables.levels import Level
 from trecase.tables.results import main_columns
@@ -69,14 +69,14 @@ def tracks(level: Level) -> dict[str, pd.DataFrame]:
         "imprinted": (
             imprinted(level),
             "imprinting_fdr",
-            "parent_log2fc",
+            table["parent_log2fc"],
             colours.MATERNAL,
             colours.PATERNAL,
         ),
         "strain_effects": (
             significant(level, "strain"),
             "strain_fdr",
-            "strain_log2fc",
+            higher_strain(level),
             colours.STRAIN_A,
             colours.STRAIN_B,
         ),
@@ -96,7 +96,9 @@ def tracks(level: Level) -> dict[str, pd.DataFrame]:
             "thick_start": start,
             "thick_end": end,
             "colour": np.select(
-                [fits[effect] < 0, fits[effect] > 0], [_rgb(below), _rgb(above)], _rgb(colours.GREY)
+                [effect[rows.index] < 0, effect[rows.index] > 0],
+                [_rgb(below), _rgb(above)],
+                _rgb(colours.GREY),
             ),
         }
         found[name] = pd.DataFrame(columns).sort_values(["chrom", "start"])

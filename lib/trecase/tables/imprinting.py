@@ -83,12 +83,11 @@ def imprinting_sentence(levels: list[Level]) -> str:
             f"{opening} {span(x.sum() for x in found)} genes in each of {len(levels)} levels: "
             f"{np.any(found, axis=0).sum():,} in at least one, and {np.all(found, axis=0).sum():,} in all."
         )
-    n = counts(levels).iloc[0]
-    return (
-        f"{opening} {n['maternal'] + n['paternal']:,} of {counted(levels[0].table['imprinting_fdr'].count(), 'tested gene')}: "
-        f"{n['maternal']:,} maternally and {n['paternal']:,} paternally expressed. "
-        f"{n['biallelic']:,} are shown to be biallelic."
-    )
+    maternal, paternal, biallelic, _ = counts(levels).iloc[0]
+    tested = counted(levels[0].table["imprinting_fdr"].count(), "tested gene")
+    split = f": {maternal:,} maternally and {paternal:,} paternally expressed" if maternal + paternal else ""
+    balanced = f" Of the rest, {biallelic:,} are shown to be biallelic." if biallelic else ""
+    return f"{opening} {maternal + paternal:,} of {tested}{split}.{balanced}"
 
 
 def known_sentence(level: Level) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,12 @@ class Level:
 
     def has(self, column: str) -> bool:
         """Whether the column holds any value."""
-        return column in self.table and bool((self.table[column].notna() & (self.table[column] != "")).any())
+        return column in self.table and holds_values(self.table[column])
+
+
+def holds_values(column: pd.Series) -> bool:
+    given = column.notna()
+    return bool((given if column.dtype.kind == "f" else given & (column != "")).any())
 
 
 def split(experiment: Experiment, checked: pd.DataFrame, table: pd.DataFrame) -> list[Level]:
@@ -51,11 +57,15 @@ def split(experiment: Experiment, checked: pd.DataFrame, table: pd.DataFrame) ->
     labels = experiment.samples[column].to_numpy(str)
     rows = table.groupby(column, sort=False).indices if column in table else {}
     return [
-        Level(
-            name, table.iloc[rows.get(name, [])].reset_index(drop=True), experiment, used & (labels == name)
-        )
+        Level(name, _rows(table, rows.get(name, [])), experiment, used & (labels == name))
         for name in dict.fromkeys(np.asarray(labels[used]).tolist())
     ]
+
+
+def _rows(table: pd.DataFrame, rows: Any) -> pd.DataFrame:
+    """A level's rows usually lie together, and a slice of them needs no copy."""
+    together = len(rows) and rows[-1] - rows[0] + 1 == len(rows)
+    return table.iloc[slice(rows[0], rows[-1] + 1) if together else rows].reset_index(drop=True)
 
 
 def stacked(levels: list[Level], tables: list[pd.DataFrame]) -> pd.DataFrame:

@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from trecase.tables.levels import holds_values
+
 _MAIN = (
     "symbol",
     "chrom",
@@ -27,4 +29,4 @@ _MAIN = (
 def main_columns(fitted: pd.DataFrame, split_by: str | None) -> pd.DataFrame:
     """The calls and the two main effects, without the columns that hold nothing."""
     table = fitted.filter(["gene", split_by, *_MAIN])
-    return table.loc[:, (table.notna() & (table != "")).any()]
+    return table[[name for name, column in table.items() if holds_values(column)]]

@@ -1,6 +1,7 @@
 // The table of all genes: search, filter, sort and pages.
 const PAGE = 15;
-const state = { rows: [], page: 0, gene: null, sort: has("imprinting_fdr") ? "imprinting_fdr" : "strain_fdr", order: 1 };
+const anyImprinted = layout.words.imprinting.some((word) => word.endsWith("aternal"));
+const state = { rows: [], page: 0, gene: null, sort: anyImprinted ? "imprinting_fdr" : "strain_fdr", order: 1 };
 let results;
 
 const ifTested = (column) => (gene) => (results.status(gene) === "ok" ? results[column](gene) : "");

@@ -1,0 +1,118 @@
+"""The pages in Chromium."""
+
+import shutil
+
+import pytest
+
+import trecase
+from run.support import ODD_GENES, ODD_SAMPLE, finished_run
+from trecase.report import data, front
+from trecase.tables.handover import Results
+
+playwright = pytest.importorskip("playwright.sync_api")
+expect = playwright.expect
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+pytestmark = pytest.mark.skipif(not CHROMIUM, reason="needs chromium on PATH")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=CHROMIUM)
+
+
+@pytest.fixture
+def page(browser):
+    """Fails the test on any console error, and on any request that is not for a local file."""
+    page, faults = browser.new_page(offline=True), []
+    page.on("console", lambda message: message.type in ("error", "warning") and faults.append(message.text))
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("request", lambda x: x.url.startswith(("file:", "data:", "blob:")) or faults.append(x.url))
+    yield page
+    page.close()
+    assert faults == []
+
+
+@pytest.fixture
+def report(page):
+    page.goto((finished_run()[1] / "index.html").as_uri())
+    page.wait_for_selector("#gene h3")
+    return page
+
+
+def column(page, heading):
+    number = page.locator("#table th").all_inner_texts().index(heading) + 1
+    return page.locator(f"#table td:nth-child({number})").all_inner_texts()
+
+
+def shown_counts(page, gene):
+    page.fill("#search", gene)
+    expect(page.locator("#gene h3")).to_contain_text(gene)
+    rows = [row.locator("td").all_text_contents() for row in page.locator("#gene details tr").all()[1:]]
+    return {row[0]: [float(x.replace(",", "")) for x in row[2:5]] for row in rows}
+
+
+def true_counts(experiment, gene):
+    row = list(experiment.genes["gene"]).index(gene)
+    counts = (experiment.total, experiment.a, experiment.b)
+    return {name: [x[row, k] for x in counts] for k, name in enumerate(experiment.samples["sample"])}
+
+
+@pytest.mark.parametrize("gene", ODD_GENES)
+def test_search_shows_the_gene_with_its_counts(report, gene):
+    assert shown_counts(report, gene) == true_counts(trecase.load(finished_run()[0]), gene)
+    assert column(report, "Gene")[0] == gene
+    assert report.locator("#gene svg .share circle").count() == 10
+    assert report.locator("#gene td").first.inner_text() == "paternal"
+
+
+def test_sort_filter_and_pages_follow_the_results(report):
+    genes = trecase.fit(trecase.load(finished_run()[0]))
+    expect(report.locator("#count")).to_have_text("1 to 15 of 320 genes")
+    ordered = list(genes.dropna(subset="strain_log2fc").sort_values("strain_log2fc")["gene"])
+    heading = report.locator("#table th", has_text="log2")
+    heading.click()
+    assert column(report, "Gene")[:5] == ordered[:5]
+    heading.click()
+    report.click("#next")
+    assert column(report, "Gene")[0] == ordered[-16]
+    report.select_option("#filter", "Imprinting: paternal")
+    expect(report.locator("#count")).to_contain_text(f"of {(genes['imprinting'] == 'paternal').sum()} genes")
+    report.fill("#search", "sept2, 0012")
+    assert set(column(report, "Gene")) == {"SEPT2", "0012"}
+    report.fill("#search", "no such gene")
+    expect(report.locator("#count")).to_have_text("No gene matches.")
+
+
+def test_saved_rows_hold_no_formula(report):
+    report.fill("#search", "=1+1")
+    with report.expect_download() as download:
+        report.click("#download")
+    assert download.value.path().read_text().splitlines()[1].startswith("'=1+1\t")
+
+
+def test_every_page_is_whole_and_names_stay_text(page):
+    output, texts = finished_run()[1], []
+    for path in sorted(output.rglob("*.html")):
+        page.goto(path.as_uri())
+        page.evaluate("Promise.all([...document.images].map(x => (x.loading = 'eager', x.decode())))")
+        assert page.locator("b, i, merror, details[open]").count() == 0, path.name
+        addresses = page.eval_on_selector_all("a[href]", "links => links.map(x => decodeURI(x.pathname))")
+        assert all((output / address).exists() for address in addresses), path.name
+        texts.append(page.inner_text("main"))
+    assert len(texts) == 8
+    assert ODD_SAMPLE in "".join(texts) or ODD_GENES[0] in "".join(texts)
+    page.goto((output / "notebooks" / "03_trecase.html").as_uri())
+    assert page.locator("math[display=block]").count() == 1
+
+
+def test_counts_too_large_for_the_page_load_from_beside_it(page, tmp_path, monkeypatch):
+    monkeypatch.setattr(front, "_INLINE_BYTES", 0)
+    monkeypatch.setattr(data, "GENES_PER_BLOCK", 50)
+    experiment = trecase.load(finished_run()[0])
+    record = {"started": "", "versions": dict.fromkeys(["trecase", "python", "numpy", "scipy", "numba"], "1")}
+    front.write_front_page(tmp_path / "index.html", "big", Results(tmp_path, experiment, ""), {}, record)
+    page.goto((tmp_path / "index.html").as_uri())
+    page.wait_for_selector("#gene h3")
+    last = experiment.genes["gene"].iloc[-1]
+    assert shown_counts(page, last) == true_counts(experiment, last)

@@ -1,0 +1,82 @@
+"""Exports, and the sentences that sum a run up."""
+
+from dataclasses import replace
+
+import numpy as np
+import openpyxl
+import pandas as pd
+import pytest
+
+import trecase
+from run.support import ODD_GENES, finished_run
+from simulated import study
+from trecase.report.findings import findings
+from trecase.report.methods import methods
+from trecase.tables import calibration
+from trecase.tables.design import sentences
+from trecase.tables.handover import Results
+from trecase.tables.tsv import write_tsv
+
+VERSIONS = dict.fromkeys(["trecase", "python", "numpy", "scipy", "numba"], "1")
+
+
+def test_gene_names_stay_text_in_the_spreadsheet():
+    sheet = openpyxl.load_workbook(finished_run()[1] / "results" / "genes.xlsx")["genes"]
+    names = sheet["A"][1:]
+    assert {cell.data_type for cell in names} == {"s"}
+    assert len(names) == 320
+    assert set(ODD_GENES) <= {cell.value for cell in names}
+
+
+def test_tracks_hold_the_calls_counted_from_zero():
+    settings, output, _ = finished_run()
+    genes = trecase.fit(trecase.load(settings)).set_index("gene")
+    rows = [line.split("\t") for line in (output / "tracks" / "imprinted.bed").read_text().splitlines()[1:]]
+    assert {row[3] for row in rows} == set(genes.index[genes["imprinting"].isin(["maternal", "paternal"])])
+    for chrom, start, end, name, *_ in rows:
+        assert [chrom, int(start) + 1, int(end)] == list(genes.loc[name, ["chrom", "start", "end"]])
+
+
+def test_text_with_quotes_and_tabs_survives_a_tsv(tmp_path):
+    table = pd.DataFrame({"gene": ['5" end', "a\tb", "c"], "p": [1e-300, np.nan, 0.1]})
+    write_tsv(table, tmp_path / "t.tsv")
+    pd.testing.assert_frame_equal(pd.read_csv(tmp_path / "t.tsv", sep="\t"), table)
+
+
+def test_one_direction_is_never_reported_as_imprinting(tmp_path):
+    results = Results(tmp_path, study(400, (3, 0))[1], "")
+    levels = results.levels(results.fitted)
+    imprinting, strain, *_ = findings(results, levels)
+    assert imprinting.figure == "Not tested"
+    assert "allelic imbalance" in strain.label
+    assert "Imprinting was called" not in methods(results, levels, VERSIONS)[0]
+
+
+def test_methods_follow_the_run(tmp_path):
+    experiment = study(400, settings={"method": "paper", "calibration": "genomic_control", "fdr": 0.1})[1]
+    results = Results(tmp_path, replace(experiment, total=experiment.total * np.nan), "")
+    text, references = methods(results, results.levels(results.fitted), VERSIONS)
+    assert all(words in text for words in ("genomic control", "rate of 0.1 ", "beta-binomial", "3 A x B"))
+    assert not any(words in text for words in ("negative binomial", "library size", "Bayes", "centred"))
+    assert [reference.split()[0] for reference in references] == ["Benjamini", "Zou"]
+
+
+@pytest.mark.parametrize(
+    ("design", "batch", "held"), [((4, 4), 0, True), ((4, 4), 1.0, False), ((1, 1), 0, None)]
+)
+def test_mock_verdict_sees_a_hidden_batch(tmp_path, design, batch, held):
+    experiment = study(1500, design)[1]
+    second = np.arange(sum(design)) % 2 == 1
+    odds = np.exp(batch * np.random.default_rng(0).normal(size=(1500, 1)) * second)
+    b = np.round(
+        experiment.allelic * experiment.b * odds / np.maximum(experiment.b * odds + experiment.a, 1e-9)
+    )
+    shifted = replace(experiment, a=experiment.allelic - b, b=b).with_settings(keep_samples="all")
+    results = Results(tmp_path, shifted, "")
+    assert calibration.mock_verdict(results.mocks, results.levels(results.fitted)).held is held
+
+
+def test_a_sentence_names_its_levels_unless_it_holds_for_all():
+    rows = [("a", "tested", "Same."), ("b", "tested", "Same."), ("b", "warning", "Only here.")]
+    said = sentences(pd.DataFrame(rows, columns=["day", "topic", "text"]), "day")
+    assert list(said["text"]) == ["Same.", "b: Only here."]

@@ -1,0 +1,85 @@
+"""The command, small notebooks, and one finished run of a study whose names are all awkward."""
+
+import atexit
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import nbformat
+import numpy as np
+
+from simulated import every, study
+from trecase.simulation import write_experiment
+
+ROOT = Path(__file__).parents[2]
+#: Imprinted genes, so that they reach the figures and tables of calls.
+ODD_GENES = ["<b>x</b>", "=1+1", "SEPT2", "</script><i>y", "$a_$b", "0012", "NA"]
+ODD_SAMPLE = "<b>s</b>"
+_WITHOUT_PIPELINE = "from trecase import bundled, cli; bundled.pipeline = list; cli.main()"
+
+
+def command(*words, pipeline=True):
+    """`trecase`; without the six notebooks where a test is about the runner alone."""
+    return [sys.executable, *(["-m", "trecase"] if pipeline else ["-c", _WITHOUT_PIPELINE]), *map(str, words)]
+
+
+def trecase_command(*words, cwd=None, pipeline=True):
+    return subprocess.run(
+        command(*words, pipeline=pipeline), cwd=cwd, capture_output=True, text=True, timeout=600
+    )
+
+
+def papermill(*words, cwd):
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    words = [sys.executable, "-m", "papermill", *map(str, words)]
+    return subprocess.run(words, cwd=cwd, capture_output=True, text=True, env=os.environ | {"PATH": path})
+
+
+def write_notebook(path, *sources):
+    """The first source is the `parameters` cell."""
+    cells = [nbformat.v4.new_code_cell(source) for source in sources]
+    cells[0].metadata["tags"] = ["parameters"]
+    nbformat.write(nbformat.v4.new_notebook(cells=[nbformat.v4.new_markdown_cell("# Mine"), *cells]), path)
+    return path
+
+
+def write_study(folder, extra=""):
+    """Strain 129_1 is a number to papermill's YAML reader."""
+    plant = {"b1": every(20, 3.0), "mean": 800.0}
+    _, experiment = study(300, plant=plant, x=20, inbreds=2, strains=("129_1", "<i>B"))
+    genes, samples = experiment.genes.copy(), experiment.samples.copy()
+    genes.loc[np.arange(len(ODD_GENES)) * 20 + 19, "gene"] = ODD_GENES
+    samples.loc[0, "sample"] = ODD_SAMPLE
+    write_experiment(replace(experiment, genes=genes, samples=samples), folder / "data")
+    keys = "".join(f"{name}: data/{name}.tsv\n" for name in ("counts", "samples", "genes"))
+    (folder / "study.yaml").write_text(f"{keys}strains: [129_1, <i>B]\n{extra}")
+    return folder / "study.yaml"
+
+
+@cache
+def finished_run():
+    """The settings file, the run's folder and the command's output. Tests must leave them as they are."""
+    folder = Path(tempfile.mkdtemp(prefix="trecase {test} "))
+    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    (folder / "in put").mkdir()
+    write_notebook(
+        folder / "in put" / "my notebook.ipynb",
+        "fdr = 0.5",
+        "from trecase.notebook import Step\nstep = Step(globals())",
+        "step.conclude(f'My own count is {len(step.fitted)} at {fdr}.')",
+    )
+    settings = write_study(folder / "in put", "notebooks: my notebook.ipynb\n")
+    done = trecase_command("run", settings, cwd=folder)
+    assert done.returncode == 0, done.stderr
+    return settings, folder / "reports" / "study", done
+
+
+def contents(folder):
+    """Every file but those of an unfinished run."""
+    files = (path for path in folder.rglob("*") if path.is_file() and ".trecase-unfinished" not in path.parts)
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}

@@ -1,0 +1,93 @@
+"""A whole run: its tables, its record and its notebooks."""
+
+import hashlib
+import json
+import shutil
+
+import nbformat
+import pandas as pd
+import pytest
+
+import trecase
+from run.support import contents, finished_run, papermill, trecase_command
+from trecase import bundled
+from trecase.run.kernel import execute_notebook
+
+
+@pytest.mark.parametrize(
+    ("name", "call"), [("genes", "fit"), ("samples", "check"), ("imbalance", "imbalance")]
+)
+def test_tables_are_what_the_library_returns(name, call):
+    settings, output, _ = finished_run()
+    expected = getattr(trecase, call)(trecase.load(settings))
+    text = [column for column, dtype in expected.dtypes.items() if dtype.kind not in "iufb"]
+    written = pd.read_csv(
+        output / "results" / f"{name}.tsv",
+        sep="\t",
+        dtype=dict(expected.dtypes),
+        keep_default_na=False,
+        na_values={column: [""] for column in expected if column not in text},
+    )
+    pd.testing.assert_frame_equal(written, expected, rtol=1e-12, atol=0)
+
+
+def test_provenance_lists_the_inputs_and_every_file():
+    settings, output, _ = finished_run()
+    record = json.loads((output / "provenance.json").read_text())
+    counts = settings.parent.resolve() / "data" / "counts.tsv"
+    checksums = {entry["path"]: entry["sha256"] for entry in record["inputs"]}
+    assert (record["format"], record["seed"], record["settings"]["strains"]) == (1, 0, ["129_1", "<i>B"])
+    assert checksums[str(counts)] == hashlib.sha256(counts.read_bytes()).hexdigest()
+    assert {*record["files"], "provenance.json"} == set(contents(output))
+    assert {"01_qc", "03_trecase", "total"} <= set(record["timings"])
+
+
+def test_no_notebook_warns():
+    _, output, done = finished_run()
+    notebooks = [nbformat.read(path, 4) for path in output.glob("notebooks/*.ipynb")]
+    outputs = [output for nb in notebooks for cell in nb.cells for output in cell.get("outputs", [])]
+    assert len(notebooks) == 7
+    assert [x for x in outputs if x.output_type == "error" or x.get("name") == "stderr"] == []
+    assert done.stderr == ""
+
+
+def test_own_notebook_gets_the_settings_and_reaches_the_report():
+    assert "My own count is 320 at 0.05." in (finished_run()[1] / "index.html").read_text()
+
+
+def test_executed_notebook_reruns_in_a_moved_folder_without_spoiling_it(tmp_path):
+    moved = shutil.copytree(finished_run()[1], tmp_path / "moved")
+    before, notebook = contents(moved), moved / "notebooks" / "05_imprinting.ipynb"
+    execute_notebook(notebook, notebook.with_name("again.ipynb"), {})
+    after = contents(moved)
+    assert {name for name in after if before.get(name) != after[name]} == {"notebooks/again.ipynb"}
+
+
+def test_plain_papermill_reads_the_settings_file_as_the_command_does(tmp_path):
+    settings, output, _ = finished_run()
+    (tmp_path / "deep").mkdir()
+    relative = (
+        shutil.copytree(settings.parent, tmp_path / "deep" / "copy").relative_to(tmp_path) / settings.name
+    )
+    done = papermill(bundled.NOTEBOOKS / "03_trecase.ipynb", "out.ipynb", "-f", relative, cwd=tmp_path)
+    assert done.returncode == 0, done.stderr
+    assert "unknown parameter" not in done.stderr
+    written = tmp_path / "reports" / "study.notebooks" / "results" / "genes.tsv"
+    assert written.read_bytes() == (output / "results" / "genes.tsv").read_bytes()
+    assert "widget-view" in (tmp_path / "out.ipynb").read_text()
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("fdrr=0.1", "Did you mean `fdr`"),
+        ("fdr", "KEY=VALUE"),
+        ("counts=absent.tsv", "absent.tsv"),
+        ("notebooks=absent.ipynb", "cannot read the notebook"),
+    ],
+)
+def test_bad_settings_are_one_message_and_leave_no_folder(tmp_path, change, message):
+    done = trecase_command("run", finished_run()[0], "--set", change, cwd=tmp_path)
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert message in done.stderr
+    assert list(tmp_path.iterdir()) == []
