@@ -1,4 +1,6 @@
-"""Speed and error rates of the mapping-bias analyses: `python benchmarks/bias.py models|reads|calls|tewhey`.
+"""Speed and error rates of the mapping-bias analyses.
+
+    python benchmarks/bias.py models|reads|calls|priors|tewhey
 
 Times are CPU seconds of one thread. `models` compiles into an empty cache, so that it times that too.
 """
@@ -77,6 +79,24 @@ def calls() -> None:
     print("percent of balanced genes called", (100 * (table.filter(regex="_p$") < 0.05).mean()).to_dict())
 
 
+def priors() -> None:
+    from trecase.kernels.quadrature import PRIORS, pg_fixed
+
+    rng, genes = np.random.default_rng(0), 100_000
+    depth = 3 * 260 * rng.lognormal(0, 1.2, genes)
+    for name, values in PRIORS.items():
+        null, twofold = (
+            pg_fixed(rng.poisson(depth * theta), rng.poisson(depth * (1 - theta)), 3, 0.5, values)
+            for theta in (0.5, 2 / 3)
+        )
+        print(
+            f"{name}: balanced genes called paternal {np.mean(null.low > 0.5):.1%}, "
+            f"maternal {np.mean(null.high < 0.5):.1%}; "
+            f"intervals that cover 2/3: {np.mean((twofold.low < 2 / 3) & (twofold.high > 2 / 3)):.0%}; "
+            f"theta for 45 reads to 0: {pg_fixed(45, 0, 3, 0.5, values).mean:.2f}"
+        )
+
+
 def tewhey() -> None:
     """Each choice of two DNA replicates as the controls of the other three."""
     experiment = trecase.load(Path(__file__).parents[1] / "params/published/tewhey.yaml")
@@ -88,4 +108,4 @@ def tewhey() -> None:
 
 
 if __name__ == "__main__":
-    {"models": models, "reads": reads, "calls": calls, "tewhey": tewhey}[sys.argv[1]]()
+    {part.__name__: part for part in (models, reads, calls, priors, tewhey)}[sys.argv[1]]()

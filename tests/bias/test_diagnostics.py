@@ -88,3 +88,15 @@ def test_a_call_is_suspect_if_the_other_parent_errs_towards_it():
         {"theta": [0.9, 0.9, 0.1, 0.1], "error_a": [0.3, 0, 0.3, 0], "error_b": [0, 0.3, np.nan, 0.3]}
     )
     assert list(diagnostics.favoured_by_error(table)) == [True, False, False, True]
+
+
+def test_a_table_does_not_move_the_range_of_a_call_made_with_dna():
+    experiment = draw_study(200, theta=np.resize([0.5, 0.8], 200), bias=0.4, dna_depth=1)
+    with_table = replace(experiment, genes=experiment.genes.assign(bias=0.5))
+    alone, both = (
+        diagnostics.call_ranges(given, trecase.imbalance(given).merge(diagnostics.bias_evidence(given)))
+        .query("theta > 0.7")["bias_to"]
+        .median()
+        for given in (experiment, with_table)
+    )
+    assert both == pytest.approx(alone, abs=0.002)

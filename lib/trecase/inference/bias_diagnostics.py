@@ -126,8 +126,8 @@ def concordance(table: pd.DataFrame, standard: str) -> pd.DataFrame:
 def filtering(table: pd.DataFrame) -> pd.DataFrame:
     """PG with q = 1/2 after each filter that the input allows, beside PG with q from the bias table.
 
-    Gives the share of autosomal genes kept and of those called; with DNA, also the false positive rate against
-    `dna_standard`.
+    Gives the share of autosomal genes kept and of those called; with DNA, also the false positive rate
+    against `dna_standard`.
     """
     table = table[
         table["autosomal"]
@@ -185,8 +185,13 @@ def call_ranges(experiment: Experiment, table: pd.DataFrame) -> pd.DataFrame:
     bias, low, high, expected = (table[name].to_numpy(float) for name in ("bias", "low", "high", "expected"))
     called, b_higher = (table["fdr"] < settings.fdr).to_numpy(), (table["theta"] > 0.5).to_numpy()
     wanted = called | (table["pg_fixed_fdr"] < settings.fdr).to_numpy()
-    start = np.where(called, np.where(b_higher, 0, weighted(high, bias)), np.nan)
-    end = np.where(called, np.where(b_higher, weighted(low, bias), 1), np.nan)
+    rna = experiment.rna & (experiment.cross == table["cross"].iloc[0])
+    cross = PooledCross.of(experiment, rna, experiment.f1 & ~experiment.rna, wanted)
+    in_dna = weighted(cross.dna_share, 1 - cross.dose)
+    # Given both a table and DNA, the default model has corrected theta by the DNA.
+    used = np.where((table["bias_source"] == "table") & ~np.isnan(in_dna), in_dna, bias)
+    start = np.where(called, np.where(b_higher, 0, weighted(high, used)), np.nan)
+    end = np.where(called, np.where(b_higher, weighted(low, used), 1), np.nan)
     ranges = table[["gene", "cross", "bias", "theta", "fdr", "pg_fixed_fdr"]].assign(
         higher=np.where(b_higher, strain_b, strain_a),
         favoured_by_error=favoured_by_error(table),
@@ -194,6 +199,5 @@ def call_ranges(experiment: Experiment, table: pd.DataFrame) -> pd.DataFrame:
         bias_to=end,
         robust=(start <= min(settings.bias_grid)) & (end >= max(settings.bias_grid)),
     )
-    rna = experiment.rna & (experiment.cross == table["cross"].iloc[0])
-    sliding = sliding_bias(PooledCross.of(experiment, rna, wanted=wanted), weighted(expected, 1 - bias))
+    sliding = sliding_bias(cross, weighted(expected, 1 - bias))
     return ranges.join(sliding.set_axis(table.index))[wanted]

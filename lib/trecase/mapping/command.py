@@ -1,16 +1,9 @@
 """`trecase simulate-bias`."""
 
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
-
-_VARIANTS = "Parents from a reference and variants"
-_OWN = "Your own pipeline"
-
-
-def _option(text: str, panel: str) -> Any:
-    return typer.Option(help=text, rich_help_panel=panel, show_default=False)
 
 
 def simulate_bias_command(
@@ -21,20 +14,20 @@ def simulate_bias_command(
     output: Annotated[Path, typer.Option("--output", "-o", help="The table to write.")] = Path("bias.tsv"),
     read_length: Annotated[int, typer.Option(help="The length of your reads.")] = 100,
     threads: Annotated[int | None, typer.Option(help="For BWA. All cores by default.")] = None,
-    reference: Annotated[Path | None, _option("The genome, as FASTA.", _VARIANTS)] = None,
-    vcf: Annotated[Path | None, _option("The strains' genotypes.", _VARIANTS)] = None,
-    gtf: Annotated[Path | None, _option("The exons, as GTF, GFF3 or BED.", _VARIANTS)] = None,
+    reference: Annotated[Path | None, typer.Option(help="The genome, as FASTA.")] = None,
+    vcf: Annotated[Path | None, typer.Option(help="The strains' genotypes.")] = None,
+    gtf: Annotated[Path | None, typer.Option(help="The exons, as GTF, GFF3 or BED.")] = None,
     strains: Annotated[
-        str, _option("A,B: columns of the VCF, or `reference` for the genome's own strain.", _VARIANTS)
+        str, typer.Option(help="A,B: columns of the VCF, or `reference` for the genome's own strain.")
     ] = "",
     write_reads: Annotated[
-        Path | None, _option("Write the reads to this FASTQ file, and stop.", _OWN)
+        Path | None, typer.Option(help="Write the reads to this FASTQ file, and stop.")
     ] = None,
-    write_parents: Annotated[Path | None, _option("Write A.fa and B.fa to this folder.", _OWN)] = None,
+    write_parents: Annotated[Path | None, typer.Option(help="Write A.fa and B.fa to this folder.")] = None,
     alignments_a: Annotated[
-        Path | None, _option("SAM or BAM of those reads, aligned or assigned to strain A.", _OWN)
+        Path | None, typer.Option(help="SAM or BAM of those reads, aligned or assigned to strain A.")
     ] = None,
-    alignments_b: Annotated[Path | None, _option("The same for strain B.", _OWN)] = None,
+    alignments_b: Annotated[Path | None, typer.Option(help="The same for strain B.")] = None,
 ) -> None:
     """Measure each gene's mapping bias from simulated reads, for the setting `bias`."""
     from trecase.inference.bias_diagnostics import BIASED

@@ -71,9 +71,12 @@ class ReadSimulation:
                 file.write("".join(self.parents.fastq(reads)).encode())
 
     def _align(self, reads: Integers, parent: int, threads: int) -> Iterator[Hits]:
-        aligner = None
+        if not len(reads):
+            return
+        [aligner] = [
+            Aligner(self.parents, of, threads) for of in self._track(f"Indexing {LABELS[parent]}", [parent])
+        ]
         for first in self._track(f"Aligning to {LABELS[parent]}", range(0, len(reads), _BATCH)):
-            aligner = aligner or Aligner(self.parents, parent, threads)
             yield aligner.align(
                 [self.parents.read(start) for start in reads[first : first + _BATCH].tolist()]
             )

@@ -1,5 +1,6 @@
 """Each gene's sequence, from a FASTA file of genes or from a genome with its exons and variants."""
 
+import io
 import logging
 import re
 from collections.abc import Callable, Iterator
@@ -10,41 +11,42 @@ import pandas as pd
 
 from trecase.errors import InputError
 from trecase.experiment import Flags
-from trecase.readers.files import text_blocks
+from trecase.readers.files import open_text
 from trecase.readers.names import chromosome_key, listing
 from trecase.readers.snps import Genome
 
 _LONGEST_GENE = 5_000_000
-_HEADER = re.compile(r"^>(.*)\n", re.MULTILINE)
 _NOT_A_BASE = re.compile(r"[^ACGTUNRYSWKMBDHVX]")
 _PLAIN = str.maketrans("U", "T", " \t\n-")
 
 
 def read_fasta(path: Path) -> Iterator[tuple[str, str]]:
     """Each record's name, up to the first space, and its sequence in capitals."""
-    name, seen = "", set()
-    parts: list[str] = []
-    for block in text_blocks(path):
-        for index, piece in enumerate(_HEADER.split(block)):
-            if index % 2 == 0:
-                parts.append(piece.upper().translate(_PLAIN))
-                if parts[-1] and not name:
+    name, seen, lines = "", set(), io.StringIO()
+    with open_text(path) as stream:
+        for line in stream:
+            if line[0] != ">":
+                if not name and line.strip():
                     raise InputError(f"{path} is not a FASTA file: its first line must start with `>`.")
-                if stray := _NOT_A_BASE.search(parts[-1]):
-                    raise InputError(
-                        f"{path}, record {name}: `{stray[0]}` is not a base. Give DNA sequences."
-                    )
+                lines.write(line)
                 continue
             if name:
-                yield name, "".join(parts)
-            name, parts = next(iter(piece.split()), ""), []
+                yield name, _bases(lines.getvalue(), f"{path}, record {name}")
+            name, lines = next(iter(line[1:].split()), ""), io.StringIO()
             if not name or name in seen:
                 problem = f"two records are named {name}" if name else "a record has no name"
                 raise InputError(f"{path}: {problem}. Give each its own name, with no spaces in it.")
             seen.add(name)
     if not name:
         raise InputError(f"{path} holds no sequences. Give a FASTA file.")
-    yield name, "".join(parts)
+    yield name, _bases(lines.getvalue(), f"{path}, record {name}")
+
+
+def _bases(text: str, place: str) -> str:
+    sequence = text.upper().translate(_PLAIN)
+    if stray := _NOT_A_BASE.search(sequence):
+        raise InputError(f"{place}: `{stray[0]}` is not a base. Give DNA sequences.")
+    return sequence
 
 
 def read_genes(path: Path) -> dict[str, str]:
