@@ -146,3 +146,15 @@ def test_mock_crosses_find_nothing_although_genes_are_imprinted():
     assert mock["relabelled"].nunique() == 6
     assert 0.035 < below(mock["parent_p"]) < 0.065
     assert imprinted(mock).sum() <= 3
+
+
+def test_reads_that_an_inbred_loses_to_the_other_strain_are_no_cis_effect():
+    _, experiment = study(inbreds=2, plant={"b0": 0.0, "mean": 1500.0, "allelic_share": 0.3})
+    lost = np.resize([0.4, 1.0, *[0] * 18], 2000)
+    moved = np.random.default_rng(0).binomial(experiment.b.astype(int), lost[:, None])
+    experiment = replace(experiment, a=experiment.a + moved, b=experiment.b - moved)
+    genes, regions = trecase.fit(experiment), trecase.imbalance(experiment, published=False)
+    assert below(genes["strain_allelic_p"][lost == 0.4]) < 0.12
+    assert set(genes["model"][lost == 1]) == {"trec"}
+    assert regions["bias"][np.tile(lost, 2) == 0.4].mean() == pytest.approx(0.3, abs=0.01)
+    assert set(regions["status"][np.tile(lost, 2) == 1]) == {"q_degenerate"}

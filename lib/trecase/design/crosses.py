@@ -1,6 +1,6 @@
 """The terms and tests of Zou et al. 2014, for any layout of a cross. docs/methods.md has the tables."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -86,7 +86,7 @@ def allelic_model(layout: Layout, columns: dict[str, Floats], tested: Collection
 
 
 def _assemble(
-    layout: Layout, terms: Sequence[Term], tests: dict[str, Floats], effects: dict[str, Floats]
+    layout: Layout, terms: Sequence[Term], tests: Mapping[str, Floats], effects: Mapping[str, Floats]
 ) -> Model:
     # Rank is judged without the females' skew: what chance differences in tau alone identify is not known.
     weight = np.where(layout.male, 1.0, 0.5) if layout.x else np.full(len(layout.male), layout.dose)

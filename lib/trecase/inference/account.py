@@ -22,6 +22,7 @@ _QUESTIONS = {
 }
 _TERMS = {"strain_total": "the strain effect on totals", "direction": "the cross direction", "intercept": ""}
 _NOTABLE_TISSUE = 0.03
+_NOTABLE_ODDS = 0.1
 _LIKE_ENDOSPERM = 0.62
 
 
@@ -151,6 +152,9 @@ def _centring(study: Study) -> Iterator[Sentence]:
     for source, genes in sources.items():
         if genes.any():
             yield "adjusted", f"The mapping bias of {genes.sum():,} genes is taken from {source}."
+    misassigned = np.sum(np.abs(study.misassignment) > _NOTABLE_ODDS)
+    if misassigned:
+        yield "adjusted", f"In {misassigned:,} genes an inbred's reads go to the other strain often enough to mimic a cis effect. That is corrected."
     if not centring.estimated:
         reason = (
             f"that takes {LEAST_GENES} well-covered autosomal genes"

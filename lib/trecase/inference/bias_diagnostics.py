@@ -7,14 +7,14 @@ paper, a model calls a gene when its p-value or posterior tail is below 0.05.
 import numpy as np
 import pandas as pd
 
-from trecase.experiment import Experiment, Flags, Floats
+from trecase.experiment import Experiment, Floats
+from trecase.inference.assignment import assignment_errors, share_of_b
 from trecase.inference.published import PooledCross, weighted
 
 LEVEL = 0.05
 #: The paper calls a gene biased beyond this distance from 1/2, and misassigned beyond this share of reads.
 BIASED = 0.05
 MISASSIGNED = 0.05
-_ENOUGH_READS = 20  # with fewer, one wrong read exceeds MISASSIGNED
 
 MODELS = {
     "": "Default (overdispersed)",
@@ -34,20 +34,12 @@ def models(table: pd.DataFrame) -> dict[str, str]:
     }
 
 
-def _share_of_b(experiment: Experiment, samples: Flags) -> Floats:
-    reads = experiment.allelic[:, samples].sum(axis=1)
-    b = np.where(experiment.allelic > 0, experiment.b, 0)[:, samples].sum(axis=1)
-    return b / np.where(reads >= _ENOUGH_READS, reads, np.nan)
-
-
 def assignment_error(experiment: Experiment) -> pd.DataFrame:
     """Per gene, the share of each inbred parent's allele-specific RNA reads that went to the other strain.
 
     `error_a` and `error_b` are NaN below 20 reads. `misassigned` is true where either exceeds 5%.
     """
-    inbred = experiment.rna & ~experiment.f1
-    error_a = _share_of_b(experiment, inbred & ~experiment.mother_b)
-    error_b = 1 - _share_of_b(experiment, inbred & experiment.mother_b)
+    error_a, error_b = assignment_errors(experiment)
     misassigned = np.round(np.fmax(error_a, error_b), 12) > MISASSIGNED
     return pd.DataFrame(
         {"gene": experiment.genes["gene"], "error_a": error_a, "error_b": error_b, "misassigned": misassigned}
@@ -64,7 +56,7 @@ def bias_evidence(experiment: Experiment) -> pd.DataFrame:
         autosomal=experiment.kind == "autosome",
         table_bias=experiment.genes["bias"],
         ambiguity=experiment.genes["ambiguity"],
-        dna_bias=np.where(equal_doses, _share_of_b(experiment, experiment.f1 & ~experiment.rna), np.nan),
+        dna_bias=np.where(equal_doses, share_of_b(experiment, experiment.f1 & ~experiment.rna), np.nan),
     )
 
 

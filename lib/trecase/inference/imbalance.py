@@ -110,7 +110,7 @@ def _bias(study: Study) -> tuple[Floats, np.ndarray]:
     sources = {"table": np.isfinite(given), "dna": study.controlled}
     if not np.any(list(sources.values())):
         source = "genome" if study.centring.estimated else "none"
-        return np.full(len(given), expit(study.centring.toward_b)), np.full(len(given), source)
+        return expit(study.bias), np.where(np.isnan(study.misassignment), source, "inbreds")
     bias = np.where(sources["table"], given, b / np.where(study.controlled, a + b, np.nan))
     return bias, np.select(list(sources.values()), list(sources), "")
 

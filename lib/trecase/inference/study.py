@@ -8,6 +8,7 @@ from scipy.special import logit
 
 from trecase.design.layout import Layout
 from trecase.experiment import Experiment, Flags, Floats
+from trecase.inference.assignment import assignment_odds
 from trecase.inference.centring import Centring, estimate_centring, no_centring
 from trecase.inference.depth import gc_effects, log_library_sizes
 from trecase.inference.maternal_tissue import maternal_share
@@ -59,9 +60,16 @@ class Study:
 
     @cached_property
     def bias(self) -> Floats:
-        """Each gene's log odds towards strain B: the `bias` table's, or else the genome's."""
+        """Each gene's log odds towards strain B: the `bias` table's, or else the genome's and the inbreds'."""
         given = self.experiment.genes["bias"].to_numpy(float)
-        return np.where(np.isnan(given), self.centring.toward_b, logit(given))
+        own = np.where(np.isnan(self.misassignment), 0.0, self.misassignment)
+        return np.where(np.isnan(given), self.centring.toward_b + own, logit(given))
+
+    @cached_property
+    def misassignment(self) -> Floats:
+        """The log odds towards strain B that the inbreds' RNA shows, for genes without a better source."""
+        wanted = self.moderated & ~self.controlled & self.experiment.genes["bias"].isna().to_numpy()
+        return np.where(wanted, assignment_odds(self.experiment), np.nan)
 
     @cached_property
     def controlled(self) -> Flags:
