@@ -130,6 +130,8 @@ def _interrupt(number: int, frame: FrameType | None) -> None:
 def main() -> None:
     """Exit with 0 when done, 2 for bad input or settings, and 1 for anything else."""
     signal.signal(signal.SIGTERM, _interrupt)
+    # jsonschema, which nbformat needs, would spend a second on this optional parser of web addresses.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:
         app(prog_name="trecase")
     except InputError as error:

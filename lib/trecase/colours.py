@@ -1,4 +1,4 @@
-"""The colours of figures, pages and tracks. They are Okabe and Ito's, which colour-blind readers can tell apart."""
+"""The colours of figures, pages and tracks. Okabe and Ito's, which suit colour-blind readers."""
 
 MATERNAL, PATERNAL = "#D55E00", "#0072B2"
 STRAIN_A, STRAIN_B = "#E69F00", "#009E73"

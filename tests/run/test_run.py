@@ -60,7 +60,8 @@ def test_executed_notebook_reruns_in_a_moved_folder_without_spoiling_it(tmp_path
     before, notebook = contents(moved), moved / "notebooks" / "05_imprinting.ipynb"
     execute_notebook(notebook, notebook.with_name("again.ipynb"), {})
     after = contents(moved)
-    assert {name for name in after if before.get(name) != after[name]} == {"notebooks/again.ipynb"}
+    assert {name: after[name] for name in before} == before
+    assert "image/svg+xml" in after["notebooks/again.ipynb"].decode()
 
 
 def test_plain_papermill_reads_the_settings_file_as_the_command_does(tmp_path):

@@ -21,7 +21,7 @@ _LEFT = "<style>.trecase td.text, .trecase th.text {text-align: left}</style>"
 
 
 class Page:
-    """Shows results in a notebook, and keeps copies in `output`: tables in `results/`, figures in `figures/`."""
+    """Shows results in a notebook, and keeps copies in the `results/` and `figures/` of `output`."""
 
     def __init__(self, output: str | Path) -> None:
         self.folder = Path(output).expanduser().resolve()
@@ -76,9 +76,10 @@ class Page:
         columns = min(columns, panels)
         rows = -(-panels // columns)
         width = min(5.5, _PAGE_INCHES / columns)
+        height = min(3.9, width * (0.95 if rows < 3 else 0.72))
         with mpl.rc_context(self.style), warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Glyph .* missing")  # the browser draws the text, in its fonts
-            figure = Figure(size or (width * columns, min(3.9, width * 0.95) * rows), layout="constrained")
+            figure = Figure(size or (width * columns, height * rows), layout="constrained")
             axes = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
             for spare in axes[panels:]:
                 spare.remove()

@@ -42,7 +42,7 @@ def parameters_cell() -> str:
 
 
 def requested(namespace: Mapping[str, Any]) -> Request:
-    """The study that a notebook's variables ask for. The example stands in only if they name no data at all."""
+    """The study that a notebook's variables ask for. The example stands in if they name no data."""
     given = {key: namespace[key] for key in Settings.model_fields if namespace.get(key) is not None}
     for key, value in given.items():
         if holds_tables(value):

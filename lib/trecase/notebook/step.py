@@ -6,15 +6,19 @@ from pathlib import Path
 from typing import Any
 
 from IPython.display import display
+from matplotlib.axes import Axes
 
 import trecase
 from trecase.experiment import Experiment
 from trecase.notebook.page import Page
 from trecase.notebook.parameters import Request, requested
+from trecase.plots.style import short
 from trecase.settings.file import read_settings
 from trecase.tables import handover
 from trecase.tables.levels import Level
 from trecase.tables.text import gene_names
+
+_TITLE_PAD = 18  # points: room for a legend
 
 
 class Step(Page, handover.Results):
@@ -50,7 +54,7 @@ class Step(Page, handover.Results):
             for index, (level, ax) in enumerate(zip(levels, axes, strict=True)):
                 draw(level, ax=ax)
                 if level.name:
-                    ax.set_title(level.name)
+                    ax.set_title(short(level.name, 36), pad=_TITLE_PAD if _legend_is_above(ax) else None)
                 if index and level.strains == levels[0].strains and (legend := ax.get_legend()):
                     legend.remove()
 
@@ -64,6 +68,11 @@ class Step(Page, handover.Results):
         from trecase.notebook.explorer import gene_explorer
 
         display(gene_explorer(self.experiment, self.checked, self.fitted))
+
+
+def _legend_is_above(ax: Axes) -> bool:
+    legend = ax.get_legend()
+    return legend is not None and legend.get_bbox_to_anchor().y0 >= ax.bbox.y1 - 1
 
 
 def _load(request: Request) -> tuple[Experiment, str]:

@@ -35,7 +35,7 @@ def dispersion(table: pd.DataFrame, which: str = "rho", *, ax: Axes | None = Non
 
 
 def strain_shares(level: Level, *, zoom: bool = False, ax: Axes | None = None) -> Axes:
-    """Figure 4 of Zou et al.: the strain effects of the significant and the other genes, or only the small ones."""
+    """Figure 4 of Zou et al.: the significant and the other strain effects; with `zoom`, the small ones."""
     ax, (a, b) = style.axes(ax), level.strains
     shares, found = share(level.table["strain_log2fc"]), significant(level, "strain")
     edges = np.linspace(0.4, 0.6, 21) if zoom else np.linspace(0, 1, 51)

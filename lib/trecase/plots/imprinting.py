@@ -28,7 +28,8 @@ def reciprocal_shares(level: Level, *, ax: Axes | None = None) -> Axes:
     for parent, colour in COLOURS.items():
         genes = shares[call == parent]
         label = parent if level.name else f"{parent} ({len(genes):,})"
-        ax.scatter(*genes.to_numpy().T, s=16, color=colour, edgecolors="white", linewidths=0.3, label=label)
+        x, y = genes.to_numpy().T
+        ax.scatter(x, y, s=16, color=colour, edgecolors="white", linewidths=0.3, label=label)
     first, second = (f"Maternal share in {cross}" for cross in shares)
     ax.set(xlabel=first, ylabel=second)
     style.share_scale(ax, "xy")
@@ -83,7 +84,7 @@ def _labels(genes: pd.DataFrame, letter: float, near: float) -> list[tuple[float
 
 
 def top_genes(level: Level, parent: str = "maternal", most: int = 25, *, ax: Axes | None = None) -> Axes:
-    """The surest genes of one parent, after Figure 5 of Zou et al. Known genes are named in their parent's colour."""
+    """The surest genes of one parent, after Figure 5 of Zou et al. Known genes' names are coloured."""
     ax, found = style.axes(ax), tables.calls(level)
     called = found[found["expressed"] == parent]
     genes, colour = called.head(most), COLOURS[parent]

@@ -48,7 +48,7 @@ def allelic_share(checked: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 def strain_share(
     experiment: Experiment, checked: pd.DataFrame, part: str = "autosome", *, ax: Axes | None = None
 ) -> Axes:
-    """Strain B's share of a part of the genome (one of `PARTS`), against what each sample's label predicts."""
+    """Strain B's share of a part of the genome (one of `PARTS`), against what each label predicts."""
     ax, rows = style.axes(ax), np.arange(len(checked))
     seen, expected = checked[f"{part}_share"], checked[f"{part}_expected"]
     ax.hlines(rows, seen, expected.fillna(seen), color=style.GREY, linewidth=0.8)

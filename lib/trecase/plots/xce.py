@@ -11,7 +11,7 @@ from trecase.plots.samples import sample_rows
 
 
 def skew(skews: pd.DataFrame, *, by_strain: bool = False, ax: Axes | None = None) -> Axes:
-    """The share of each female's cells whose maternal, or strain B, X is active. See `tables.skew.females`."""
+    """The share of cells whose maternal, or strain B, X is active. See `tables.skew.females`."""
     ax, rows = style.axes(ax), np.arange(len(skews))
     strain = skews["strain_b"].iloc[0] if skews["strain_b"].nunique() == 1 else "Strain B"
     column, xist, colour, whose = (

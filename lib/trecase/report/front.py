@@ -35,7 +35,7 @@ _FILES = {
 def write_front_page(
     page: Path, name: str, results: Results, notebooks: Mapping[str, NotebookNode], record: Mapping[str, Any]
 ) -> list[str]:
-    """Write the page, and return its findings and warnings as sentences. `record` has `versions` and `started`."""
+    """Write the page, and return its findings and warnings. `record` has `versions` and `started`."""
     levels, experiment = results.levels(results.fitted), results.experiment
     found, layout = findings(results, levels), data.layout(results, levels)
     said = (
@@ -83,11 +83,11 @@ def _sections(notebooks: Mapping[str, NotebookNode], repeated: set[str]) -> list
                 "figures": figures,
             }
         )
-    return sections
+    return sorted(sections, key=lambda section: not section["figures"])
 
 
 def _inlined(blocks: Iterable[tuple[str, str]], folder: Path) -> dict[str, str]:
-    """The blocks that fit in the page. The rest are written to `folder` as scripts, which a local page may load."""
+    """The blocks that fit in the page. The rest go to `folder` as scripts, which a local page may load."""
     inline, size = {}, 0
     for name, text in blocks:
         size += len(text)

@@ -1,5 +1,6 @@
 """A methods paragraph for a manuscript, from what the run did."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from trecase.settings import Settings
@@ -9,17 +10,19 @@ from trecase.tables.text import counted, listed
 
 _REFERENCES = {
     "Anders and Huber 2010": "Anders S, Huber W (2010). Genome Biology 11:R106.",
-    "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y (1995). Journal of the Royal Statistical Society B 57:289-300.",
-    "León-Novelo et al. 2014": "León-Novelo LG et al. (2014). A flexible Bayesian method for detecting allelic "
-    "imbalance in RNA-seq data. BMC Genomics 15:920.",
+    "Benjamini and Hochberg 1995": (
+        "Benjamini Y, Hochberg Y (1995). Journal of the Royal Statistical Society B 57:289-300."
+    ),
+    "León-Novelo et al. 2014": "León-Novelo LG et al. (2014). BMC Genomics 15:920.",
     "McManus et al. 2010": "McManus CJ et al. (2010). Genome Research 20:816-825.",
     "Pickrell et al. 2010": "Pickrell JK et al. (2010). Nature 464:768-772.",
-    "Zou et al. 2014": "Zou F et al. (2014). A novel statistical approach for jointly analyzing RNA-seq data from F1 "
-    "reciprocal crosses and inbred lines. Genetics 197:389-399.",
+    "Zou et al. 2014": "Zou F et al. (2014). Genetics 197:389-399.",
 }
 _CALIBRATIONS = {
-    "permutation": "were divided by an inflation factor from permuted samples (or from simulations of the null fit, "
-    "for tests with too few permutations)",
+    "permutation": (
+        "were divided by an inflation factor from permuted samples (or from simulations of the null fit, "
+        "for tests with too few permutations)"
+    ),
     "genomic_control": "were calibrated by genomic control",
     "none": "were referred to the chi-square distribution without calibration",
 }
@@ -28,52 +31,52 @@ _CALIBRATIONS = {
 def methods(results: Results, levels: list[Level], versions: Mapping[str, str]) -> tuple[str, list[str]]:
     """The paragraph, and the references that it cites."""
     software = ", ".join(f"{name} {versions[name.lower()]}" for name in ("Python", "NumPy", "SciPy", "Numba"))
-    text = " ".join(
-        [
-            f"Counts were analysed with trecase {versions['trecase']} ({software}; seed {results.settings.seed}).",
-            *_samples(results, levels),
-            *_model(results.settings, levels),
-            *_adjustments(results, levels),
-            *_calls(results, levels),
-        ]
-    )
+    seed = results.settings.seed
+    sentences = [
+        f"Counts were analysed with trecase {versions['trecase']} ({software}; seed {seed}).",
+        *_samples(results, levels),
+        *_model(results.settings, levels),
+        *_adjustments(results, levels),
+        *_calls(results, levels),
+    ]
+    text = " ".join(sentences)
     return text, [reference for citation, reference in _REFERENCES.items() if citation in text]
 
 
 def _samples(results: Results, levels: list[Level]) -> Iterator[str]:
     experiment, checked = results.experiment, results.checked
     used = checked["used"].to_numpy(bool)
-    crosses = experiment.samples.assign(cross=experiment.cross)[used & experiment.rna]["cross"].value_counts(
-        sort=False
-    )
+    crosses, dna = Counter(experiment.cross[used & experiment.rna]), (used & ~experiment.rna).sum()
     groups = listed((f"{size} {cross}" for cross, size in crosses.items()), most=20)
-    dna = (used & ~experiment.rna).sum()
-    yield f"The analysis used {counted(crosses.sum(), 'RNA sample')} ({groups}; mother first)" + (
-        f" and {counted(dna, 'DNA control')}." if dna else "."
-    )
+    controls = f" and {counted(dna, 'DNA control')}" if dna else ""
+    yield f"The analysis used {counted(crosses.total(), 'RNA sample')} ({groups}; mother first){controls}."
     if not used.all():
-        yield f"Samples that failed the checks of depth and identity were excluded ({listed(checked['sample'][~used], 20)})."
+        yield (
+            "Samples that failed the checks of depth and identity were excluded "
+            f"({listed(checked['sample'][~used], 20)})."
+        )
     if len(levels) > 1:
         yield f"The {len(levels)} levels of {results.settings.split_by} were analysed separately."
 
 
 def _model(settings: Settings, levels: list[Level]) -> Iterator[str]:
     totals, alleles = (any(level.has(name) for level in levels) for name in ("phi", "rho"))
-    parts = ["total counts as negative binomial"] * totals + [
-        "allele-specific counts as beta-binomial"
-    ] * alleles
+    parts = ["total counts as negative binomial"] if totals else []
+    parts += ["allele-specific counts as beta-binomial"] if alleles else []
     if totals:
         yield f"Genes were tested if some sample had at least {settings.min_total:g} reads."
     if alleles:
-        yield f"A gene's allele counts were used if some F1 had at least {settings.min_allelic:g} allele-specific reads."
-    dose = f", with {settings.maternal_copies} maternal copies per paternal copy" * (
-        settings.maternal_copies > 1
-    )
+        yield (
+            f"A gene's allele counts were used if some F1 had at least {settings.min_allelic:g} "
+            "allele-specific reads."
+        )
+    copies = settings.maternal_copies
+    dose = f", with {copies} maternal copies per paternal copy" if copies > 1 else ""
     yield f"Following Zou et al. 2014, we modelled {listed(parts) or 'the counts'}{dose}."
     if settings.method == "moderated":
         yield (
-            "Dispersions were given an empirical Bayes prior that depends on depth, and likelihood-ratio p-values "
-            "were averaged over each gene's posterior."
+            "Dispersions were given an empirical Bayes prior that depends on depth, and likelihood-ratio "
+            "p-values were averaged over each gene's posterior."
         )
     else:
         shared = ", with one strain effect for totals and alleles" * settings.parsimonious
@@ -111,12 +114,17 @@ def _calls(results: Results, levels: list[Level]) -> Iterator[str]:
     yield f"Genes were called at a false discovery rate of {settings.fdr:g} (Benjamini and Hochberg 1995)."
     if any(level.has("imprinting_fdr") for level in levels):
         yield (
-            "Imprinting was called only for genes with allele counts, and a gene was called biallelic if an equivalence "
-            f"test put each parent's share below {settings.near_balance:.0%}."
+            "Imprinting was called only for genes with allele counts, and a gene was called biallelic if "
+            f"an equivalence test put each parent's share below {settings.near_balance:.0%}."
         )
     if any(level.has("consistency_p") and level.has("strain_total_p") for level in levels):
         yield "Cis and trans regulation were classified after McManus et al. 2010."
     if results.mocks:
-        yield "The error rate of the parent-of-origin test was assessed in mock crosses made by splitting one cross direction."
+        yield (
+            "The error rate of the parent-of-origin test was assessed in mock crosses made by "
+            "splitting one cross direction."
+        )
     if (results.folder / "results" / "imbalance.tsv").is_file() and any(level.has("rho") for level in levels):
-        yield "Allelic imbalance within each cross was also tested with the models of León-Novelo et al. 2014."
+        yield (
+            "Allelic imbalance within each cross was also tested with the models of León-Novelo et al. 2014."
+        )

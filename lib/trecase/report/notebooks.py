@@ -63,8 +63,8 @@ def marked(notebook: NotebookNode) -> Iterator[dict[str, Any]]:
 
 
 def render_notebook(notebook: NotebookNode, *, links: dict[str, str] | None = None, here: str = "") -> str:
-    """The page, which needs no other file. `links` maps addresses to titles, and `here` is its own among them."""
-    cells = []
+    """The page, which needs no other file. `links` maps addresses to titles; `here` is its own."""
+    cells: list[dict[str, Any]] = []
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
             renderer = _MathRenderer(

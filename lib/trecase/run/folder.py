@@ -1,4 +1,4 @@
-"""The output folder. A run works in a hidden part of it, and replaces the previous run only when it is complete."""
+"""The output folder. A run works in a hidden part of it, and replaces the previous run once complete."""
 
 import json
 import shutil
@@ -18,17 +18,18 @@ _WORK = ".trecase-unfinished"
 
 
 class RunFolder:
-    """`staging` is where the run writes. Only files that `provenance.json` lists are ever replaced or deleted."""
+    """The run writes to `staging`. Only files that `provenance.json` lists are ever replaced or deleted."""
 
     def __init__(self, output: Path) -> None:
         self.output = output
         self.work = output / _WORK
         self.staging = self.work / "staging"
+        self.scratch = self.work / "scratch"  # a file for the run's own use, which is never published
         self._complete = self.work / "complete"
         self._inputs: set[Path] = set()
 
     def claim(self, names: Iterable[str], inputs: Iterable[Path] = ()) -> None:
-        """Make sure that writing these files, and deleting the previous run's, destroys nothing of the user's."""
+        """Check that writing these files, and deleting the previous run's, destroys none of the user's."""
         self._inputs |= {path.resolve() for path in inputs}
         previous = _listed(self.output)
         for name in [*names, *previous]:
@@ -86,7 +87,8 @@ def run_folder(output: Path) -> Iterator[RunFolder]:
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:  # anything else is a disk without locks
                 raise InputError(
-                    f"Another run is writing to {output}. Wait for it, or choose another folder with --output."
+                    f"Another run is writing to {output}. Wait for it, "
+                    "or choose another folder with --output."
                 ) from None
         try:
             folder.move_in()

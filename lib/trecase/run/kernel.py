@@ -41,7 +41,7 @@ class _OwnKernel(AsyncKernelManager):
 
 
 class Kernel:
-    """A running kernel. Notebooks that share one pay for their imports once, and see none of each other's names."""
+    """A running kernel. Notebooks that share one import once, and see none of each other's names."""
 
     def __init__(self, folder: Path, environment: Mapping[str, str] = {}) -> None:
         """Start it in `folder`, without waiting for it."""

@@ -1,9 +1,9 @@
 """`trecase run`: read the study, execute the notebooks in order, and write the report."""
 
 import os
-import tempfile
+import shutil
 from collections.abc import Mapping
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -26,14 +26,8 @@ from trecase.tables.exports import write_exports
 from trecase.tables.samples import with_problems
 from trecase.workers import Workers
 
-_ALWAYS_WRITTEN = (
-    "samples.tsv",
-    "design.tsv",
-    "genes.tsv",
-    "genes.xlsx",
-    "mock_crosses.tsv",
-    "imbalance.tsv",
-)
+_TABLES = ("samples.tsv", "design.tsv", "genes.tsv", "genes.xlsx", "mock_crosses.tsv", "imbalance.tsv")
+_COMPILING = "First use: the numerical kernels will be compiled. That is done once, and can take a minute."
 
 
 def run(file: Path, output: Path | None, overrides: Mapping[str, str], console: Console) -> Path:
@@ -41,42 +35,44 @@ def run(file: Path, output: Path | None, overrides: Mapping[str, str], console: 
     progress, settings = Progress(console), read_settings(file, overrides=overrides)
     sources = _notebooks(settings)
     Workers(settings).map(str, [])  # an absent scheduler stops the run here
-    with run_folder(output or Path("reports", file.stem)) as folder, ExitStack() as stack:
+    with run_folder(output or Path("reports", file.stem)) as folder:
         pages = [f"notebooks/{source.stem}.{kind}" for source in sources for kind in ("ipynb", "html")]
-        folder.claim([*pages, *(f"results/{name}" for name in _ALWAYS_WRITTEN)], [file, *sources])
-        parsed = Path(
-            stack.enter_context(tempfile.TemporaryDirectory(prefix="parsed", dir=folder.staging.parent)),
-            "counts",
-        )
-        start = folder.staging / "notebooks", {handover.PARSED_VARIABLE: str(parsed)}
-        kernel = stack.enter_context(Kernel(*start))
-        settings, record = _read(file, overrides, folder, parsed, progress)
-        pyarrow.default_memory_pool().release_unused()
-        if not _compiled():
-            console.print(
-                "First use: the numerical kernels will be compiled. That is done once, and can take a minute."
-            )
-
-        executed: dict[str, NotebookNode] = {}
-        for number, source in enumerate(sources, 1):
-            with progress.stage(source.stem, f"[{number}/{len(sources)}] {source.stem}: {title_of(source)}"):
-                target, parameters = start[0] / f"{source.stem}.ipynb", _parameters(source, settings)
-                # A user's notebook may change anything in its kernel, so it has its own.
-                with Kernel(*start) if source in settings.notebooks else ExitStack() as own:
-                    runner = own if isinstance(own, Kernel) else kernel
-                    executed[source.stem] = runner.execute(source, target, parameters)
-        kernel.close()
-
+        folder.claim([*pages, *(f"results/{name}" for name in _TABLES)], [file, *sources])
+        with _kernel(folder) as kernel:
+            settings, record = _read(file, overrides, folder, progress)
+            pyarrow.default_memory_pool().release_unused()
+            if not _compiled():
+                console.print(_COMPILING)
+            executed = _execute(sources, settings, kernel, folder, progress)
         with progress.stage("report", "Write the report"):
-            results = handover.Results(folder.staging, *handover.read_parsed(parsed))
+            results = handover.Results(folder.staging, *handover.read_parsed(folder.scratch))
             write_exports(results)
-            write_pages(start[0], executed)
-            findings = write_front_page(
-                folder.staging / FRONT_PAGE, file.stem, results, executed, progress.record()
-            )
+            write_pages(folder.staging / "notebooks", executed)
+            page = folder.staging / FRONT_PAGE
+            findings = write_front_page(page, file.stem, results, executed, progress.record())
+        shutil.rmtree(folder.staging / handover.FOLDER)
         folder.publish(record | progress.record())
     console.print("", *(finding.replace("`", "") for finding in findings), sep="\n")
     return folder.output / FRONT_PAGE
+
+
+def _kernel(folder: RunFolder) -> Kernel:
+    return Kernel(folder.staging / "notebooks", {handover.PARSED_VARIABLE: str(folder.scratch)})
+
+
+def _execute(
+    sources: list[Path], settings: Settings, shared: Kernel, folder: RunFolder, progress: Progress
+) -> dict[str, NotebookNode]:
+    """The built-in notebooks share a kernel. A user's may change anything in one, so it gets its own."""
+    executed = {}
+    for number, source in enumerate(sources, 1):
+        with (
+            progress.stage(source.stem, f"[{number}/{len(sources)}] {source.stem}: {title_of(source)}"),
+            _kernel(folder) if source in settings.notebooks else nullcontext(shared) as kernel,
+        ):
+            target = folder.staging / "notebooks" / f"{source.stem}.ipynb"
+            executed[source.stem] = kernel.execute(source, target, _parameters(source, settings))
+    return executed
 
 
 def _notebooks(settings: Settings) -> list[Path]:
@@ -89,14 +85,14 @@ def _notebooks(settings: Settings) -> list[Path]:
 
 
 def _read(
-    file: Path, overrides: Mapping[str, str], folder: RunFolder, parsed: Path, progress: Progress
+    file: Path, overrides: Mapping[str, str], folder: RunFolder, progress: Progress
 ) -> tuple[Settings, dict[str, Any]]:
-    """Parse the counts once for all the notebooks, and check the samples. Returns their part of the provenance."""
+    """Parse the counts once for all the notebooks, and check the samples. Returns their provenance."""
     with progress.stage("read", "Read the counts and check the samples"):
         experiment = trecase.load(file, overrides=overrides)
         settings, fingerprint = experiment.settings, handover.fingerprint_of(experiment)
         folder.claim([], experiment.files)
-        handover.leave_parsed(parsed, experiment, fingerprint)
+        handover.leave_parsed(folder.scratch, experiment, fingerprint)
         checked = handover.Results(folder.staging, experiment, fingerprint).checked
         record = {
             "settings": settings.model_dump(mode="json"),
@@ -111,7 +107,7 @@ def _read(
 
 
 def _parameters(source: Path, settings: Settings) -> dict[str, Any]:
-    """The settings that are not at their defaults, and any that a user's notebook has a default of its own for."""
+    """The settings that are not at their defaults, and any that a user's notebook declares."""
     changed = settings.model_dump(mode="json", exclude_defaults=True)
     declared = declared_parameters(source) if source in settings.notebooks else []
     return settings.model_dump(mode="json", include={*changed, *declared}) | {"output": ".."}

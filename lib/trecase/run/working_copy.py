@@ -18,7 +18,7 @@ _COPIED = (
 
 
 def make_working_copy(folder: Path, counts: Path | None = None) -> list[str]:
-    """Copy whatever `folder` lacks, and draft a study from `counts`. Returns lines that say what to do next."""
+    """Copy whatever `folder` lacks, and draft a study from `counts`. Returns what to tell the user."""
     folder, drafted = folder.expanduser(), None
     if counts is not None:
         from trecase.readers.draft import draft

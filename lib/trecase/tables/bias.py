@@ -9,7 +9,11 @@ from trecase.tables.levels import Level, stacked
 from trecase.tables.text import counted, gene_names, listed
 
 _FEWEST_BIASED = 10
-_SOURCES = {"table": "the `bias` table", "dna": "the DNA controls", "inbreds": "the inbreds' misassigned reads"}
+_SOURCES = {
+    "table": "the `bias` table",
+    "dna": "the DNA controls",
+    "inbreds": "the inbreds' misassigned reads",
+}
 
 
 def with_evidence(level: Level) -> Level:
@@ -108,7 +112,11 @@ def call_sentence(cross: Level) -> str:
         f"{fdr * 100:g}% FDR: {(called['theta'] < 0.5).sum():,} towards {strain_a} and "
         f"{(called['theta'] > 0.5).sum():,} towards {strain_b}."
         + ("" if has_gene_bias(cross) else " Mapping bias in single genes is not allowed for.")
-        + (f" In {suspect:,} of them the parents' RNA shows errors of the same sign, so more may be hidden." if suspect else "")
+        + (
+            f" In {suspect:,} of them the parents' RNA shows errors of the same sign, so more may be hidden."
+            if suspect
+            else ""
+        )
     )
 
 

@@ -57,7 +57,10 @@ def mock_verdict(mocks: list[Level], fits: list[Level]) -> Verdict:
         return Verdict(
             None, "The error rate could not be checked: no cross has two samples with allele counts."
         )
-    calls = {level.name: imprinted(level).sum() for level in fits}
+    # Where imprinting is not tested, the real calls that rest on these allele counts are the strain effects.
+    calls = {
+        x.name: (imprinted(x) if x.has("imprinting_fdr") else significant(x, "strain")).sum() for x in fits
+    }
     failed = [
         level.name
         for level in mocks
@@ -79,7 +82,7 @@ def mock_verdict(mocks: list[Level], fits: list[Level]) -> Verdict:
         )
     if not failed:
         return Verdict(True, f"The error rate held. {evidence}")
-    where = f" in {listed(failed)}" if failed[0] else ""
+    where = f" in {listed(failed, 4)}" if failed[0] else ""
     return Verdict(False, f"The error rate did not hold{where}, so treat weak calls with caution. {evidence}")
 
 
@@ -115,7 +118,10 @@ def inflation_sentence(levels: list[Level]) -> str:
     )
     factors = listed(f"{median:.2f} for `{test}`" for test, median in zip(tests, medians, strict=True))
     how = levels[0].whole.settings.calibration
-    return f"With `calibration: {how}`, the typical gene's statistic is divided by {factors or 'its own lambda'}."
+    return (
+        f"With `calibration: {how}`, "
+        f"the typical gene's statistic is divided by {factors or 'its own lambda'}."
+    )
 
 
 def fit_without_gc(experiment: Experiment) -> pd.DataFrame:

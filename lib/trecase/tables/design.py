@@ -10,7 +10,10 @@ _MOST_VARIANTS = 3
 
 
 def sentences(described: pd.DataFrame, split_by: str | None) -> pd.DataFrame:
-    """`topic` and `text`. A text names its levels unless it holds for all; of many that differ only in their numbers, one stands for the rest."""
+    """`topic` and `text`. A text names its levels unless it holds for all.
+
+    Of many that differ only in their numbers, one stands for the rest. No warning is left out.
+    """
     if split_by is None:
         return described[["topic", "text"]]
     rows, everywhere = [], described[split_by].nunique()
@@ -22,7 +25,10 @@ def sentences(described: pd.DataFrame, split_by: str | None) -> pd.DataFrame:
             rows.append(
                 (
                     topic,
-                    f"{listed(variants.iloc[0])}: {variants.index[0]} Likewise, with their own figures, in {others} more levels.",
+                    (
+                        f"{listed(variants.iloc[0])}: {variants.index[0]} Likewise, with their own figures, "
+                        f"in {others} more levels."
+                    ),
                 )
             )
         else:

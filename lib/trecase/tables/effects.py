@@ -28,7 +28,7 @@ def imprinted(level: Level) -> Flags:
 
 
 def higher_strain(level: Level) -> pd.Series:
-    """+1 where strain B is the higher and -1 where A is: between the alleles, unless only the totals differ."""
+    """+1 where strain B is the higher and -1 where A is: by the alleles, unless only the totals differ."""
     effect = level.table["strain_log2fc"]
     if level.has("strain_total_log2fc"):
         by_totals = significant(level, "strain_total") & ~significant(level, "strain_allelic")

@@ -39,7 +39,7 @@ def write_exports(results: Results) -> None:
 
 
 def write_spreadsheet(sheets: dict[str, pd.DataFrame], path: Path) -> None:
-    """Text is stored as text, so that SEPT2 is no date and =1+1 no formula. A long table runs on in more sheets."""
+    """Text stays text: SEPT2 is no date, and =1+1 no formula. A long table runs on in more sheets."""
     with xlsxwriter.Workbook(path, {"constant_memory": True, "nan_inf_to_errors": True}) as book:
         bold, text = book.add_format({"bold": True}), book.add_format({"num_format": "@"})
         for name, table in sheets.items():

@@ -22,7 +22,7 @@ def find_gene(experiment: Experiment, name: str) -> int:
 
 
 def sample_groups(experiment: Experiment, checked: pd.DataFrame) -> pd.DataFrame:
-    """Each sample's `group` (level, cross, sex and assay) and the `millions` of reads that scale its totals."""
+    """Each sample's `group` (level, cross, sex and assay) and the `millions` that scale its totals."""
     samples, split_by = experiment.samples, experiment.settings.split_by
     level = samples[split_by] if split_by else pd.Series("", samples.index)
     sexes = samples["sex"].map({"F": "female", "M": "male"}).fillna("")

@@ -86,7 +86,7 @@ def fingerprint_of(experiment: Experiment) -> str:
 
 
 def leave_parsed(file: Path, experiment: Experiment, fingerprint: str) -> None:
-    """Only the run that writes this pickle reads it, from a private folder that ends with the run."""
+    """Only the run that writes this pickle reads it, and it is deleted when the run ends."""
     with file.open("wb") as stream:
         pickle.dump((experiment, fingerprint), stream, protocol=5)
 

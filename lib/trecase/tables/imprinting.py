@@ -16,7 +16,10 @@ def why_no_imprinting(levels: list[Level]) -> str:
     if not any(layout.alleles.any() for layout in layouts):
         return "Imprinting cannot be tested: there are no allele-specific reads of an F1."
     if not any(layout.reciprocal for layout in layouts):
-        return "Imprinting cannot be tested: with one cross direction, a parent's effect cannot be told from its strain's."
+        return (
+            "Imprinting cannot be tested: with one cross direction, "
+            "a parent's effect cannot be told from its strain's."
+        )
     tests = levels[0].whole.settings.tests
     if tests and "parent" not in tests:
         return "Imprinting was not tested: `tests` leaves out `parent`."
@@ -24,7 +27,7 @@ def why_no_imprinting(levels: list[Level]) -> str:
 
 
 def calls(level: Level) -> pd.DataFrame:
-    """The imprinted genes, the surest first, with the maternal allele's share per copy and its 95% interval."""
+    """The imprinted genes, the surest first, with the maternal share per copy and its 95% interval."""
     rows = level.table[imprinted(level)].sort_values(["parent_p", "gene"])
     return pd.DataFrame(
         {
@@ -48,7 +51,7 @@ def counts(levels: list[Level]) -> pd.DataFrame:
 
 
 def cross_shares(level: Level) -> pd.DataFrame:
-    """Each gene's maternal share of the reads, pooled within the cross with mother A, and that with mother B."""
+    """Each gene's maternal share of the reads, pooled within each cross; mother A's comes first."""
     experiment, shares = level.experiment, {}
     layout = level.study.layout
     for mother_b in (False, True):
@@ -94,7 +97,10 @@ def known_sentence(level: Level) -> str:
     found = calls(level)
     known, directed = found[found["known as"] != ""], found[found["known as"].isin(PARENTS)]
     tested = (level.whole.genes["known"] != "") & level.table["imprinting_fdr"].notna()
-    sentence = f"{level.prefix}{len(known):,} of the {counted(tested.sum(), 'known imprinted gene')} that could be tested are called."
+    sentence = (
+        f"{level.prefix}{len(known):,} of the {counted(tested.sum(), 'known imprinted gene')} "
+        "that could be tested are called."
+    )
     opposed = directed["gene"][directed["expressed"] != directed["known as"]]
     if len(directed):
         sentence += (

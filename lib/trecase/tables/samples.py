@@ -64,7 +64,10 @@ def verdict(checked: pd.DataFrame) -> str:
 def depth_sentence(checked: pd.DataFrame) -> str:
     reads, allelic = checked["reads"].dropna(), checked["allelic_reads"]
     if not len(reads):
-        return f"There are no totals. The samples have {allelic.min():,.0f} to {allelic.max():,.0f} allele-specific reads."
+        return (
+            "There are no totals. "
+            f"The samples have {allelic.min():,.0f} to {allelic.max():,.0f} allele-specific reads."
+        )
     share = (allelic / checked["reads"])[(allelic > 0) & (checked["reads"] > 0)]
     rest = f"A median of {share.median():.0%} are" if len(share) else "None is"
     return (

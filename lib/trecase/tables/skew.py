@@ -88,4 +88,7 @@ def escape_sentence(levels: list[Level]) -> str:
     )
     where = f" in at least one of {counted(len(levels), 'level')}" if len(levels) > 1 else ""
     which = f": {listed(names)}" if len(names) else ""
-    return f"Escape from X inactivation is shown for {len(names):,} of {counted(len(tested), 'gene')}{where}{which}."
+    return (
+        f"Escape from X inactivation is shown for {len(names):,} of "
+        f"{counted(len(tested), 'gene')}{where}{which}."
+    )

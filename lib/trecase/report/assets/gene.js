@@ -34,7 +34,8 @@ function estimates(gene, levels) {
 
 function remark(results, gene) {
   if (results.status(gene) !== "ok") return `not tested: ${results.status(gene)}`;
-  return results.note(gene) || (results.model(gene) === "trec" ? "totals only" : "");
+  const notes = results.note(gene).split("; ").filter((note) => !note.startsWith("one cross direction")); // said once, at the top
+  return notes.join("; ") || (results.model(gene) === "trec" ? "totals only" : "");
 }
 
 function dot(sample, x, y) {
