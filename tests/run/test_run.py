@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+import socket
 
 import nbformat
 import pandas as pd
@@ -91,4 +92,13 @@ def test_bad_settings_are_one_message_and_leave_no_folder(tmp_path, change, mess
     done = trecase_command("run", finished_run()[0], "--set", change, cwd=tmp_path)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert message in done.stderr
+    assert list(tmp_path.iterdir()) == []
+
+
+def test_an_absent_scheduler_stops_the_run_before_it_reads(tmp_path):
+    with socket.socket() as held:  # ours, and not listening
+        held.bind(("127.0.0.1", 0))
+        address = f"scheduler=tcp://127.0.0.1:{held.getsockname()[1]}"
+        done = trecase_command("run", finished_run()[0], "--set", address, cwd=tmp_path)
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert list(tmp_path.iterdir()) == []

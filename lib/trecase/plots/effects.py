@@ -27,7 +27,8 @@ def dispersion(table: pd.DataFrame, which: str = "rho", *, ax: Axes | None = Non
     ax, (depth, xlabel, ylabel) = style.axes(ax), _DISPERSIONS[which]
     rows = table.loc[(table[which] > 0) & (table[depth] > 0), [depth, which]].sort_values(depth)
     ax.scatter(*style.thinned(rows).to_numpy().T, color=style.GREY, alpha=0.3, **style.CLOUD)
-    trend = rows.groupby(np.arange(len(rows)) // max(len(rows) // 25, 20)).median()
+    bins = np.clip(len(rows) // 80, 1, 25)
+    trend = rows.groupby(np.arange(len(rows)) * bins // len(rows)).median()
     ax.plot(trend[depth], trend[which], color=style.INK)
     ax.set(xlabel=xlabel, ylabel=ylabel)
     style.log_scale(ax, "xy")

@@ -6,7 +6,8 @@ from matplotlib.axes import Axes
 
 from trecase.experiment import Experiment
 from trecase.plots import style
-from trecase.tables.gene import gene_counts
+from trecase.tables.gene import find_gene, gene_counts
+from trecase.tables.text import gene_names
 
 
 def gene_share(experiment: Experiment, checked: pd.DataFrame, gene: str, *, ax: Axes | None = None) -> Axes:
@@ -14,7 +15,8 @@ def gene_share(experiment: Experiment, checked: pd.DataFrame, gene: str, *, ax: 
     ax, strains = style.axes(ax), experiment.samples["strain_b"].unique()
     ax.axvline(0.5, **style.GUIDE)
     _dots(ax, gene_counts(experiment, checked, gene), "share")
-    ax.set(title=style.short(gene), xlabel=f"{strains[0] if len(strains) == 1 else 'Strain B'} share")
+    name = gene_names(experiment.genes).iloc[find_gene(experiment, gene)]
+    ax.set(title=style.short(name), xlabel=f"{strains[0] if len(strains) == 1 else 'Strain B'} share")
     style.share_scale(ax, "x")
     return ax
 

@@ -46,7 +46,8 @@ def x_genes(experiment: Experiment, skews: pd.DataFrame, sample: str, *, ax: Axe
     ax.axhline(female["b_active"], color=style.STRAIN_B)
     for place in zip(x[xist], share[xist], strict=True):
         ax.scatter(*place, s=45, marker="D", color=style.ACCENT, edgecolors="white", zorder=3)
-        ax.annotate("Xist", place, (6, 0), textcoords="offset points", va="center", fontstyle="italic")
+        backing = {"facecolor": "white", "linewidth": 0, "pad": 1}
+        ax.annotate("Xist", place, (7, -3), textcoords="offset points", fontstyle="italic", bbox=backing)
     ax.set(
         title=f"{style.short(sample)} ({female['cross']})",
         xlabel="Position on chrX (Mb)" if placed else "chrX genes",

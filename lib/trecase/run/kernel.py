@@ -26,6 +26,13 @@ _OPTIONS = (
     "--InteractiveShell.colors=nocolor",
     "--IPKernelApp.exec_lines=import trecase.notebook",  # while the caller is still reading the counts
 )
+# Without these, glibc and Arrow hold on to what one notebook has freed while the next asks for more.
+_THRIFTY = {
+    "ARROW_DEFAULT_MEMORY_POOL": "system",
+    "MALLOC_ARENA_MAX": "2",
+    "MALLOC_MMAP_THRESHOLD_": str(4 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
+}
 
 
 class NotebookError(RuntimeError):
@@ -55,7 +62,7 @@ class Kernel:
         run_sync(self._manager.start_kernel)(
             extra_arguments=list(_OPTIONS),
             cwd=str(folder),
-            env=os.environ | {"IPYTHONDIR": private, **environment},
+            env={**_THRIFTY, **os.environ, "IPYTHONDIR": private, **environment},
             stdout=subprocess.DEVNULL,
             stderr=self._exit.enter_context(self._log.open("wb")),
         )

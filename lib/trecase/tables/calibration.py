@@ -41,12 +41,14 @@ def _splits(level: Level) -> pd.DataFrame:
 
 
 def _covariate_of(level: Level, cross: str, relabelled: str) -> str | None:
-    """The covariate, if any, that has one value in each half of a split, and not the same one."""
+    """The covariate (or sex), if any, that has one value in each half of a split, and not the same one."""
     whole = level.whole
     sheet = whole.samples[level.used & whole.rna & (whole.cross == cross)]
     halves = sheet.groupby(sheet["sample"].isin(relabelled.split(", ")))
     names = (
-        x for x in whole.settings.covariates if sheet[x].nunique() == 2 and (halves[x].nunique() == 1).all()
+        x
+        for x in (*whole.settings.covariates, "sex")
+        if sheet[x].nunique() == 2 and (halves[x].nunique() == 1).all()
     )
     return next(names, None)
 

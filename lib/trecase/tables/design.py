@@ -21,19 +21,13 @@ def sentences(described: pd.DataFrame, split_by: str | None) -> pd.DataFrame:
     for (topic, _), alike in described.groupby([described["topic"], patterns], sort=False):
         variants = alike.groupby("text", sort=False)[split_by].agg(list)
         if len(variants) > _MOST_VARIANTS and topic != "warning":
-            others = alike[split_by].nunique() - len(variants.iloc[0])
-            rows.append(
-                (
-                    topic,
-                    (
-                        f"{listed(variants.iloc[0])}: {variants.index[0]} Likewise, with their own figures, "
-                        f"in {others} more levels."
-                    ),
-                )
+            text, names = next(iter(variants.items()))
+            rest = (
+                f"Likewise, with their own figures, in {alike[split_by].nunique() - len(names)} more levels."
             )
-        else:
-            rows += [
-                (topic, text if len(names) == everywhere else f"{listed(names, 20)}: {text}")
-                for text, names in variants.items()
-            ]
+            rows.append((topic, f"{listed(names)}: {text} {rest}"))
+            continue
+        every = "In each level: " if topic == "design" else ""  # its numbers are not the whole study's
+        for text, names in variants.items():
+            rows.append((topic, every + text if len(names) == everywhere else f"{listed(names, 20)}: {text}"))
     return pd.DataFrame(rows, columns=["topic", "text"])
