@@ -10,7 +10,7 @@ from trecase.run.study import run_study
 from trecase.settings import Settings
 from trecase.simulation import draw_counts, realistic_genome, sample_sheet
 from trecase.studies import planner, planner_check
-from trecase.studies.planner_genes import known_population, population
+from trecase.studies.planner_genes import population
 from trecase.studies.planner_plan import read_plan
 from trecase.workers import Workers
 
@@ -48,9 +48,10 @@ def test_spread_of_shrunken_dispersions_is_restored(tmp_path):
 
 @pytest.mark.parametrize(("rho", "sample_cost", "many"), [(0.2, 20, True), (1e-4, 300, False)])
 def test_budget_goes_on_samples_only_if_they_differ(rho, sample_cost, many):
-    plan = read_plan(budget=3_000, sample_cost=sample_cost, million_reads_cost=100, parent_effect=0.65)
-    genes = known_population(realistic_genome(15_000).assign(rho=rho))
-    designs = planner.budget_power(plan, genes, WORKERS)
+    plan = read_plan(
+        rho=rho, budget=3_000, sample_cost=sample_cost, million_reads_cost=100, parent_effect=0.65
+    )
+    designs = planner.budget_power(plan, population(plan), WORKERS)
     assert designs["cost"].to_numpy() == pytest.approx(3_000)
     replicates = planner.best(designs, "parent")["replicates"]
     assert replicates >= 10 if many else replicates == 2
@@ -99,6 +100,7 @@ def test_unfit_pilot_is_refused(tmp_path, settings, message):
         ({"replicates": []}, "`replicates`"),
         ({"sample_cost": float("nan")}, "`sample_cost`"),
         ({"level": "liver"}, "describes a pilot"),
+        ({"pilot": "run", "rho": 0.1}, "Remove `rho`"),
         ({"buget": 1}, "Did you mean `budget`"),
         ({"pilot": "no/such/run"}, "no results/genes.tsv"),
     ],
@@ -116,7 +118,7 @@ def test_lists_may_be_typed_in_any_way():
 def test_notebook_plans_from_a_pilot(tmp_path):
     changes = {"pilot": str(pilot(tmp_path / "pilot", 3_000)), "replicates": "[2, 4]", "depths": "3"}
     page = run_study("planner", tmp_path / "plan", changes | {"budget": "1000"}, Console(quiet=True))
-    assert "the best design within the budget has" in page.read_text(encoding="utf-8")
+    assert "the best of these designs has" in page.read_text(encoding="utf-8")
     grid = pd.read_csv(page.parent / "results" / "planner_grid.tsv", sep="\t")
     assert grid["cost"].tolist() == [4 * 165, 8 * 165]
     assert grid["strain_power"][1] > grid["strain_power"][0] + 0.1

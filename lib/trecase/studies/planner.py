@@ -28,7 +28,7 @@ class _Effort(NamedTuple):
     designs: int  # that spend the budget
 
 
-_EFFORT = {"quick": _Effort(1, 6_000, 6), "full": _Effort(4, 15_000, 14)}
+_EFFORT = {"quick": _Effort(1, 6_000, 6), "full": _Effort(4, 15_000, 20)}
 _MOST_GENES = 100_000
 _STRONGEST = 6.0  # log odds; misassigned reads hide anything beyond
 _LEAST_PLANTED = 0.2
@@ -66,10 +66,11 @@ def cheapest(designs: pd.DataFrame, test: str, target: float) -> pd.Series | Non
 
 
 def in_words(design: pd.Series) -> str:
+    parent, strain = (min(design[f"{test}_power"], 0.99) for test in EFFECTS)  # never promise 100%
     return (
         f"{design['replicates']:.0f} replicates per cross ({design['samples']:.0f} samples) at "
         f"{design['depth']:,.1f} million reads each, and costs {design['cost']:,.0f}. Its power is "
-        f"{design['parent_power']:.0%} for imprinting and {design['strain_power']:.0%} for strain effects"
+        f"{parent:.0%} for imprinting and {strain:.0%} for strain effects"
     )
 
 

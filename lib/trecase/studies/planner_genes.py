@@ -1,4 +1,4 @@
-"""The genes for which a study is planned: those of a pilot run, or of a typical mammalian tissue."""
+"""The genes for which a study is planned: those of a pilot run, or made-up ones."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -76,10 +76,15 @@ def population(plan: Plan) -> Population:
     """The genes of the plan's pilot, or the default ones."""
     if plan.pilot is not None:
         return _from_pilot(plan, plan.pilot.expanduser())
+    genome = realistic_genome(DEFAULT_GENES)
+    for name in ("rho", "allelic_share"):
+        if median := getattr(plan, name):
+            genome[name] *= median / genome[name].median()
     source = (
-        f"No pilot was given, so the plan is for {DEFAULT_GENES:,} genes of the simulator's realistic genome."
+        f"No pilot was given, so the plan is for {DEFAULT_GENES:,} made-up genes. Embryos and endosperm "
+        "can have a `rho` of 0.1 or more, which needs many more replicates than 0.005 does."
     )
-    return known_population(realistic_genome(DEFAULT_GENES), source)
+    return known_population(genome.assign(allelic_share=genome["allelic_share"].clip(upper=1)), source)
 
 
 def known_population(genome: pd.DataFrame, source: str = "") -> Population:
@@ -134,8 +139,8 @@ def _from_pilot(plan: Plan, folder: Path) -> Population:
     results = folder / "results" if (folder / "results").is_dir() else folder
     if not (results / "genes.tsv").is_file():
         raise InputError(
-            f"`pilot`: {folder} has no results/genes.tsv. Give the folder that `trecase run` wrote, "
-            "such as reports/example."
+            f"`pilot`: {folder} has no results/genes.tsv. Give the full path of the folder that "
+            "`trecase run` wrote."
         )
     genes, samples = _one_level(
         read_table(results / "genes.tsv"), read_table(results / "samples.tsv"), plan.level

@@ -35,6 +35,12 @@ class Plan(BaseModel):
     pilot_depth: Annotated[_Depth | None, _Blank] = Field(
         None, description="Millions of reads sequenced per pilot sample."
     )
+    rho: Annotated[float, Field(ge=1e-5, le=1)] | None = Field(
+        None, description="Without a pilot, the median gene's dispersion of allele counts."
+    )
+    allelic_share: Annotated[float, Field(ge=0.001, le=1)] | None = Field(
+        None, description="Without a pilot, the median gene's allele-specific share of reads."
+    )
     budget: float = Field(5_000, gt=0, description="What the study may cost.")
     sample_cost: float = Field(150, ge=0, description="The cost of a sample and its library.")
     million_reads_cost: float = Field(5, gt=0, description="The cost of a million reads.")
@@ -92,6 +98,9 @@ def read_plan(**parameters: Any) -> Plan:
             raise InputError(
                 f"`{key}` describes a pilot. Give the run's folder as `pilot`, or remove `{key}`."
             )
+    for key in ("rho", "allelic_share"):
+        if plan.pilot is not None and getattr(plan, key) is not None:
+            raise InputError(f"The pilot gives each gene's `{key}`. Remove `{key}` or `pilot`.")
     least = plan.cost(LEAST_REPLICATES, LEAST_DEPTH)
     if plan.budget < least:
         raise InputError(
