@@ -33,7 +33,9 @@ def inflation(rates: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
             rows["samples"], rows["rate"], 2 * rows["se"], fmt="o-", ms=3, c=_COLOURS[method], label=label
         )
     ax.axhline(_ALPHA, **style.GUIDE)
-    ax.set(xlabel="Samples", ylabel="Null genes with p ≤ 0.05", ylim=(0, None))
+    ax.set(xlabel="Samples", ylabel="Null genes with p ≤ 0.05")
+    ax.update_datalim([(rates["samples"].min(), 0)])
+    ax.autoscale()
     ax.legend()
     return ax
 
