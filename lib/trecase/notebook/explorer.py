@@ -15,6 +15,8 @@ from trecase.tables.gene import find_gene, sample_groups
 from trecase.tables.results import main_columns
 from trecase.tables.text import gene_names, sentence_html, table_html
 
+_STYLE = "<style>.trecase-gene {overflow-x: auto} .trecase-gene :is(th, td) {padding: 0 0.6em}</style>"
+
 
 def gene_explorer(experiment: Experiment, checked: pd.DataFrame, fitted: pd.DataFrame) -> widgets.VBox:
     """A search box over a gene's figure and estimates. The tables are those of `trecase.check` and `.fit`."""
@@ -42,7 +44,7 @@ def gene_explorer(experiment: Experiment, checked: pd.DataFrame, fitted: pd.Data
                 draw(experiment, checked, change["new"], ax=ax)
             picture.value, picture.layout.display = as_svg(figure).encode(), None
         rows = main_columns(fitted[fitted["gene"] == gene], experiment.settings.split_by)
-        estimates.value = f'<div style="overflow-x: auto">{table_html(rows)}</div>'
+        estimates.value = f'{_STYLE}<div class="trecase-gene">{table_html(rows)}</div>'
 
     search.observe(show, "value")
     search.value = gene_names(surest).iloc[0]

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -51,12 +52,13 @@ class Step(Page, handover.Results):
             return
         layout = {"columns": 2 if len(levels) == 4 else 3} | layout
         with self.figure(name, caption, panels=len(levels), squeeze=False, **layout) as axes:
-            for index, (level, ax) in enumerate(zip(levels, axes, strict=True)):
+            for level, ax in zip(levels, axes, strict=True):
                 draw(level, ax=ax)
                 if level.name:
                     ax.set_title(short(level.name, 36), pad=_TITLE_PAD if _legend_is_above(ax) else None)
-                if index and level.strains == levels[0].strains and (legend := ax.get_legend()):
-                    legend.remove()
+            for ax in axes[1:]:
+                if ax.get_legend() and _legend_words(ax) == _legend_words(axes[0]):
+                    ax.get_legend().remove()
 
     def explore(self) -> None:
         """Show the gene explorer. `trecase run` leaves it out, since a widget needs a live kernel."""
@@ -70,6 +72,11 @@ class Step(Page, handover.Results):
         display(gene_explorer(self.experiment, self.checked, self.fitted))
 
 
+def _legend_words(ax: Axes) -> list[str]:
+    legend = ax.get_legend()
+    return [text.get_text() for text in legend.get_texts()] if legend else []
+
+
 def _legend_is_above(ax: Axes) -> bool:
     legend = ax.get_legend()
     return legend is not None and legend.get_bbox_to_anchor().y0 >= ax.bbox.y1 - 1
@@ -78,7 +85,7 @@ def _legend_is_above(ax: Axes) -> bool:
 def _load(request: Request) -> tuple[Experiment, str]:
     parsed = handover.take_parsed()
     if parsed and parsed[0].settings == read_settings(request.source, overrides=request.overrides):
-        return parsed
+        return replace(parsed[0]), parsed[1]  # a copy, so that what it caches ends with the notebook
     experiment = trecase.load(request.source, overrides=request.overrides)
     return experiment, handover.fingerprint_of(experiment)
 

@@ -63,6 +63,8 @@ def cis_trans(level: Level, *, ax: Axes | None = None) -> Axes:
         if len(rows := table[table["regulation"] == name]):
             x, y = rows["strain_total_log2fc"], rows["strain_log2fc"]
             ax.scatter(x, y, color=colour, alpha=0.7, label=f"{name} ({len(rows):,})", **style.CLOUD)
+    reach = np.abs([*ax.get_xlim(), *ax.get_ylim()]).max()  # so the legend has the empty corner to itself
+    ax.set(xlim=(-reach, reach), ylim=(-reach, reach))
     ax.set(xlabel=f"Inbreds: log2 {b} / {a}", ylabel=f"F1 alleles: log2 {b} / {a}")
     if ax.collections:
         ax.legend(loc="upper left", markerscale=2.5)

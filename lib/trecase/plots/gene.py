@@ -25,7 +25,7 @@ def gene_totals(experiment: Experiment, checked: pd.DataFrame, gene: str, *, ax:
     """The gene's reads per million in each sample, by cross and sex."""
     ax = style.axes(ax)
     _dots(ax, gene_counts(experiment, checked, gene), "per_million")
-    ax.set(xlabel="Reads per million", xlim=(0, 1.05 * ax.get_xlim()[1]))
+    ax.set(xlabel="Reads per million", xlim=(-0.03 * ax.get_xlim()[1], 1.05 * ax.get_xlim()[1]))
     return ax
 
 

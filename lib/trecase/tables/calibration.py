@@ -72,7 +72,7 @@ def mock_verdict(mocks: list[Level], fits: list[Level]) -> Verdict:
     rate = np.average(splits["p < 0.05"], weights=splits["genes"])
     crosses = f"{len(splits)} mock cross{'es' * (len(splits) > 1)}"
     false = splits["false calls"]
-    outcome = f"there were {span(false)} false calls in each" if false.any() else "no gene was called"
+    outcome = f"each had {span(false)} false calls" if false.any() else "no gene was called"
     evidence = (
         f"In {crosses}, where no imprinting can exist, {rate:.1%} of p-values fell below 0.05 (5% expected), "
         f"and {outcome}."
