@@ -49,7 +49,7 @@ def one_study(design: str, genes: int, heavy_tails: bool, seed: int, edger: bool
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--genes", type=int, default=30_000)
-    parser.add_argument("--seeds", type=int, nargs="+", default=[101, 102, 103, 104, 105])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[201, 202, 203, 204, 205])
     parser.add_argument("--designs", nargs="+", choices=DESIGNS, default=list(DESIGNS))
     parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_args()
@@ -61,7 +61,7 @@ def main() -> None:
         for tails in ("normal", "heavy")
         for design in options.designs
     }
-    print(pd.DataFrame(rows).T.round(2).to_string())
+    print(pd.DataFrame(list(rows.values()), list(rows)).round(2).to_string())
 
 
 if __name__ == "__main__":

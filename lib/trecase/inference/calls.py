@@ -1,6 +1,7 @@
 """From tests and effects to one word per gene: imprinting, regulation and X inactivation."""
 
 import numpy as np
+from scipy.special import logit, stdtr
 
 from trecase.experiment import Flags, Floats
 from trecase.inference.chisquare import SMALLEST_P
@@ -8,6 +9,7 @@ from trecase.inference.columns import GeneColumns
 from trecase.inference.fdr import adjust
 from trecase.inference.study import Study
 
+_TRIVIAL = logit(0.51)
 _ONE_COPY = 0.95  # a maternal share that a male's X, or a mitochondrion, reaches despite misassigned reads
 
 
@@ -20,6 +22,24 @@ def guarded_parent_p(columns: GeneColumns, *, exact: bool) -> Floats:
     plain, ranged = columns["parent_p"], columns["artefact_p"]
     replaces = exact & (columns["parent_df"] == 1) & np.isfinite(ranged + plain)
     return np.where(replaces, np.maximum(ranged, SMALLEST_P), np.maximum(plain, np.nan_to_num(ranged)))
+
+
+def beyond_trivial(columns: GeneColumns, p: Floats, artefacts: Floats) -> Floats:
+    """Raise the p-values whose null is narrower than 49:51 to 51:49, by what that range does to a t test.
+
+    In deep genes a difference between batches of that size is significant, and it is not imprinting.
+    """
+    margin = np.maximum(_TRIVIAL - (artefacts[:, 1] - artefacts[:, 0]) / 2, 0)
+    estimate, se, df = (columns[f"parent{part}"] for part in ("", "_se", "_t_df"))
+    genes = np.flatnonzero((margin > 0) & np.isfinite(estimate))
+    distance, half = np.abs(estimate - artefacts.mean(axis=1)), _TRIVIAL - margin
+
+    def outside(width: Floats) -> Floats:
+        return np.maximum(sum(stdtr(df[genes], ((end - distance) / se)[genes]) for end in (width, -width)), SMALLEST_P)
+
+    raised = p.copy()
+    raised[genes] *= outside(half + margin) / outside(half)
+    return np.minimum(raised, 1)
 
 
 def imprinting_fdr(columns: GeneColumns, p: Floats, withheld: Flags) -> Floats:

@@ -47,7 +47,7 @@ def fit_genes(study: Study) -> pd.DataFrame:
     for test in TESTS:
         columns[f"{test}_fdr"] = adjust(columns[f"{test}_p"])
     x_linked = calls.looks_x_linked(study)
-    columns["imprinting_fdr"] = calls.imprinting_fdr(columns, guarded, x_linked)
+    columns["imprinting_fdr"] = calls.imprinting_fdr(columns, calls.beyond_trivial(columns, guarded, artefacts), x_linked)
 
     tested = np.any([np.isfinite(columns[f"{test}_p"]) for test in TESTS], axis=0)
     reasons = {"ok": tested, "the fit did not converge": failed, **no_ratio}
