@@ -19,8 +19,11 @@ DESIGNS = {
 }
 
 
-def one_study(design: str, genes: int, heavy_tails: bool, seed: int, edger: bool) -> dict[str, float]:
-    genome = realistic_genome(genes, heavy_tails=heavy_tails, seed=seed)
+def one_study(design: str, genes: int, noise: str, seed: int, edger: bool) -> dict[str, float]:
+    genome = realistic_genome(genes, heavy_tails=noise == "heavy", seed=seed)
+    if noise == "low input":  # each molecule is read about eight times
+        scatter = (genome["rho"] / genome["rho"].median()) ** 0.6
+        genome["rho"] += np.minimum(8 * scatter / (genome["mean"] * genome["allelic_share"]), 10)
     experiment = draw_counts(genome, sample_sheet(**DESIGNS[design], seed=seed), seed=seed)
     table = trecase.fit(experiment)
     figures = {}
@@ -54,14 +57,12 @@ def main() -> None:
     parser.add_argument("--no-peers", action="store_true")
     options = parser.parse_args()
     edger = not options.no_peers and peers.installed("edgeR")
-    rows = {
-        (tails, design): pd.DataFrame(
-            one_study(design, options.genes, tails == "heavy", seed, edger) for seed in options.seeds
-        ).mean()
-        for tails in ("normal", "heavy")
-        for design in options.designs
-    }
-    print(pd.DataFrame(list(rows.values()), list(rows)).round(2).to_string())
+    cases = [(noise, design) for noise in ("normal", "heavy") for design in options.designs] + [("low input", "3+3")]
+    rows = [
+        pd.DataFrame(one_study(design, options.genes, noise, seed, edger) for seed in options.seeds).mean()
+        for noise, design in cases
+    ]
+    print(pd.DataFrame(rows, pd.MultiIndex.from_tuples(cases)).round(2).to_string())
 
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 from scipy.interpolate import CubicSpline
-from scipy.special import expit
+from scipy.special import betaln, expit
 
 from trecase.design.model import Design
 from trecase.experiment import Floats
@@ -31,14 +31,15 @@ class Posterior:
     nodes: Floats
     weights: Floats
     depth: Floats
+    least_p: Floats
 
     def __getitem__(self, genes: Any) -> "Posterior":
-        return Posterior(self.nodes, self.weights[genes], self.depth[genes])
+        return Posterior(self.nodes, self.weights[genes], self.depth[genes], self.least_p[genes])
 
     def p_value(self, statistics: Floats, df: int) -> Floats:
         """The posterior mean of the chi-square p-value, given the statistics on `GRID`."""
         on_nodes = np.expm1(product(np.log1p(np.maximum(statistics, 0)), _spline(len(self.nodes))))
-        return self.mean(chisquare.tail(on_nodes, df))
+        return np.maximum(self.mean(chisquare.tail(on_nodes, df)), self.least_p)
 
     def mean(self, values: Floats) -> Floats:
         return np.einsum("gk,gk->g", self.weights, np.broadcast_to(values, self.weights.shape))
@@ -78,7 +79,19 @@ def learn(design: Design, problems: Problems, workers: Workers) -> Posterior:
     if replicated:
         weights *= evidence[:, 0]
     weights /= weights.sum(axis=1, keepdims=True)
-    return Posterior(nodes, weights, problems.depth)
+    unguarded = not replicated and len(design.allelic)
+    least_p = np.sum(weights * _all_silent(problems, nodes), axis=1) if unguarded else np.zeros(len(problems))
+    return Posterior(nodes, weights, problems.depth, least_p)
+
+
+def _all_silent(problems: Problems, nodes: Floats) -> Floats:
+    """The chance that a balanced gene shows the same one allele in every sample: genes by nodes.
+
+    No p-value can be smaller. The chi-square's is, by far, for an erratic gene in one or two samples.
+    """
+    half = np.exp(-nodes) / 2
+    logs = sum(betaln(half, half + reads[:, None]) - betaln(half, half) for reads in problems.seen.reads.T)
+    return np.minimum(2 * np.exp(logs), 1)
 
 
 def _gene_classes(design: Design) -> list[Design]:
