@@ -1,5 +1,6 @@
 """The pages in Chromium."""
 
+import html
 import shutil
 
 import pytest
@@ -101,7 +102,8 @@ def test_every_page_is_whole_and_names_stay_text(page):
         assert all((output / address).exists() for address in addresses), path.name
         texts.append(page.inner_text("main"))
     assert len(texts) == 8
-    assert ODD_SAMPLE in "".join(texts) or ODD_GENES[0] in "".join(texts)
+    assert ODD_GENES[0] in "".join(texts)
+    assert html.escape(ODD_SAMPLE) in (output / "figures" / "library_sizes.svg").read_text()
     page.goto((output / "notebooks" / "03_trecase.html").as_uri())
     assert page.locator("math[display=block]").count() == 1
 

@@ -50,7 +50,7 @@ def genome_map(level: Level, *, ax: Axes | None = None) -> Axes:
     found = tables.calls(level).assign(x=level.whole.genes["start"] / 1e6).dropna(subset=["gene", "x"])
     found = found.assign(y=lengths.index.get_indexer(found["chrom"])).query("y >= 0")
     ax.hlines(range(len(lengths)), 0, lengths, color="#DDDDDD", linewidth=4, zorder=1)
-    for (parent, colour), marker, shift in zip(COLOURS.items(), "v^", (-0.14, 0.14), strict=True):
+    for (parent, colour), marker, shift in zip(COLOURS.items(), "v^", (-0.11, 0.11), strict=True):
         genes = found[found["expressed"] == parent]
         ax.scatter(
             genes["x"], genes["y"] + shift, s=24, marker=marker, color=colour, linewidths=0, label=parent
@@ -60,7 +60,7 @@ def genome_map(level: Level, *, ax: Axes | None = None) -> Axes:
     )
     for row, genes in found.groupby("y"):
         for x, text in _labels(genes, letter, near=0.02 * lengths.max()):
-            ax.text(x, row - 0.32, text, fontsize=7, ha="center", va="bottom", fontstyle="italic")
+            ax.text(x, row - 0.24, text, fontsize=7, ha="center", va="bottom", fontstyle="italic")
     ax.set_yticks(range(len(lengths)), [style.short(name, 16) for name in lengths.index])
     ax.set(xlabel="Position (Mb)", ylabel="Chromosome", ylim=(len(lengths) - 0.4, -1.1))
     ax.margins(x=0.06)
