@@ -45,13 +45,14 @@ def stacked_crosses(levels: list[Level], parts: list[Level]) -> pd.DataFrame:
 
 
 def has_gene_bias(level: Level) -> bool:
-    return bool(level.table["bias_source"].isin(list(_SOURCES)).any())
+    """Whether DNA or a table gives any gene's bias, so that there is a distribution to draw."""
+    return bool(level.table["bias_source"].isin(["dna", "table"]).any())
 
 
 def bias_sentence(level: Level) -> str:
     """Where the bias estimates come from and how large they are. `level` has one row per gene."""
     table, strain_b = level.table, level.strains[1]
-    if not has_gene_bias(level):
+    if not table["bias_source"].isin(list(_SOURCES)).any():
         typical = (
             f"the typical gene's share ({table['bias'].median():.1%} {strain_b}) stands for all"
             if (table["bias_source"] == "genome").any()
