@@ -49,10 +49,14 @@ def has_gene_bias(level: Level) -> bool:
     return bool(level.table["bias_source"].isin(["dna", "table"]).any())
 
 
+def _is_corrected(level: Level) -> bool:
+    return bool(level.table["bias_source"].isin(list(_SOURCES)).any())
+
+
 def bias_sentence(level: Level) -> str:
     """Where the bias estimates come from and how large they are. `level` has one row per gene."""
     table, strain_b = level.table, level.strains[1]
-    if not table["bias_source"].isin(list(_SOURCES)).any():
+    if not _is_corrected(level):
         typical = (
             f"the typical gene's share ({table['bias'].median():.1%} {strain_b}) stands for all"
             if (table["bias_source"] == "genome").any()
@@ -112,7 +116,7 @@ def call_sentence(cross: Level) -> str:
         f"{cross.prefix}{len(called):,} of {counted(table['p'].count(), 'gene')} are imbalanced at "
         f"{fdr * 100:g}% FDR: {(called['theta'] < 0.5).sum():,} towards {strain_a} and "
         f"{(called['theta'] > 0.5).sum():,} towards {strain_b}."
-        + ("" if has_gene_bias(cross) else " Mapping bias in single genes is not allowed for.")
+        + ("" if _is_corrected(cross) else " Mapping bias in single genes is not allowed for.")
         + (
             f" In {suspect:,} of them the parents' RNA shows errors of the same sign, so more may be hidden."
             if suspect
