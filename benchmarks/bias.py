@@ -53,14 +53,10 @@ def reads() -> None:
     from trecase.mapping.parents import Parents
 
     with TemporaryDirectory() as folder:
-        files = Parents(*pair_with_duplications(20_000, length=1500, duplicated=0.1), 100).write_fasta(
-            Path(folder)
-        )
+        files = Parents(*pair_with_duplications(20_000, length=1500, duplicated=0.1), 100).write_fasta(Path(folder))
         seconds = timed(simulate_bias, *files, threads=1)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e9 if sys.platform == "darwin" else 1e6)
-    print(
-        f"30 Mb per parent, 100 bp reads, a tenth of genes partly duplicated: {seconds:.0f} s, {peak:.2f} GB"
-    )
+    print(f"30 Mb per parent, 100 bp reads, a tenth of genes partly duplicated: {seconds:.0f} s, {peak:.2f} GB")
 
 
 def calls() -> None:

@@ -36,9 +36,7 @@ def main() -> None:
         mock = trecase.mock_crosses(experiment, most=10)
         if len(mock):
             calls = mock["imprinting"].isin(PARENTS).groupby(mock["relabelled"]).sum()
-            print(
-                f"  calls in mock crosses {sorted(calls)}; p < 0.05 in {(mock['parent_p'] < 0.05).mean():.1%}"
-            )
+            print(f"  calls in mock crosses {sorted(calls)}; p < 0.05 in {(mock['parent_p'] < 0.05).mean():.1%}")
         if len(mock) and peers.installed("edgeR"):
             tested = genes["parent_log2fc"].notna().to_numpy()
             p = peers.allelic_tests("edgeR", experiment.select(genes=tested)).p["parent"]

@@ -16,10 +16,7 @@ def write(genes: int, samples: int, folder: Path) -> dict[str, dict[str, str]]:
     study = draw_counts(realistic_genome(genes), sample_sheet(samples // 2, samples // 2))
     long = write_experiment(study, folder)
     parts = {"": study.total, "_A": study.a, "_B": study.b}
-    wide = [
-        pd.DataFrame(x.astype(int), study.genes["gene"], study.samples["sample"] + end)
-        for end, x in parts.items()
-    ]
+    wide = [pd.DataFrame(x.astype(int), study.genes["gene"], study.samples["sample"] + end) for end, x in parts.items()]
     pd.concat(wide, axis=1).to_csv(folder / "wide.tsv", sep="\t")
     return {"long": long, "wide": long | {"counts": str(folder / "wide.tsv")}}
 

@@ -64,9 +64,7 @@ def paper() -> None:
         fits = best(lambda arguments=arguments: likelihood_ratios(*arguments)) / len(genes)
         whole = best(lambda experiment=experiment: trecase.fit(experiment)) / len(experiment.genes)
         line = f"{'chrX' if x else 'autosome'}, {'TReCASE' if alleles else 'totals only'}: "
-        line += (
-            f"{1 + len(group.model.nulls)} fits {fits * 1e6:.0f} us, trecase.fit {whole * 1e6:.0f} us a gene"
-        )
+        line += f"{1 + len(group.model.nulls)} fits {fits * 1e6:.0f} us, trecase.fit {whole * 1e6:.0f} us a gene"
         if peers.installed("rxSeq"):
             theirs = peers.rxseq(experiment.select(genes=genes[1:21]), alleles=alleles).seconds / 20
             line += f"; rxSeq {theirs:.2f} s, {theirs / whole:,.0f} x trecase.fit"
@@ -95,9 +93,7 @@ def permutations() -> None:
         experiment = simulate(15_000, 40, method="paper", tests=[test], null_statistics=1_000_000, threads=2)
         started = time.perf_counter()
         count = trecase.fit(experiment)[f"{test}_permutations"].sum()
-        print(
-            f"{count:,.0f} permuted `{test}` statistics, two threads: {time.perf_counter() - started:.1f} s"
-        )
+        print(f"{count:,.0f} permuted `{test}` statistics, two threads: {time.perf_counter() - started:.1f} s")
 
 
 def measured(command: list[str], **environment: str) -> tuple[float, float, str]:
@@ -108,9 +104,7 @@ def measured(command: list[str], **environment: str) -> tuple[float, float, str]
     ) as process:
         while process.poll() is None:
             try:
-                peak = max(
-                    peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)])
-                )
+                peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)]))
             except psutil.NoSuchProcess:
                 continue
             time.sleep(0.05)
@@ -149,9 +143,7 @@ def library() -> None:
         (60_000, 100),
     ):
         with tempfile.TemporaryDirectory() as folder:
-            seconds, memory, steps = measured(
-                [sys.executable, "-c", _LIBRARY, on_disk(folder, genes, samples)]
-            )
+            seconds, memory, steps = measured([sys.executable, "-c", _LIBRARY, on_disk(folder, genes, samples)])
             print(f"{genes:,} x {samples}: {steps}in all {seconds:.1f} s, {memory:.2f} GB")
 
 
@@ -169,9 +161,7 @@ def command() -> None:
             ]
             cold, (warm, memory, _) = (measured(run, NUMBA_CACHE_DIR=f"{folder}/cache") for _ in range(2))
             timings = json.loads(Path(folder, "out", "provenance.json").read_text())["timings"]
-            print(
-                f"{genes:,} x {samples}: {warm:.1f} s, {memory:.2f} GB; first run {cold[0]:.1f} s; {timings}"
-            )
+            print(f"{genes:,} x {samples}: {warm:.1f} s, {memory:.2f} GB; first run {cold[0]:.1f} s; {timings}")
 
 
 def main() -> None:

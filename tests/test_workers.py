@@ -34,9 +34,7 @@ def test_a_cluster_gives_the_same_results(scheduler):
 
 
 def test_a_worker_may_die_during_the_permutations(scheduler, tmp_path, monkeypatch):
-    _, experiment = study(
-        1500, (4, 4), settings={"method": "paper", "tests": ["parent"], "null_statistics": 1000}
-    )
+    _, experiment = study(1500, (4, 4), settings={"method": "paper", "tests": ["parent"], "null_statistics": 1000})
     on_threads = trecase.fit(experiment)
 
     def dying_once(work, marker, *arguments):
@@ -46,9 +44,7 @@ def test_a_worker_may_die_during_the_permutations(scheduler, tmp_path, monkeypat
             return work(*arguments)
         os._exit(1)
 
-    monkeypatch.setattr(
-        calibration, "_relabelled", partial(dying_once, calibration._relabelled, tmp_path / "died")
-    )
+    monkeypatch.setattr(calibration, "_relabelled", partial(dying_once, calibration._relabelled, tmp_path / "died"))
     on_cluster = trecase.fit(experiment.with_settings(scheduler=scheduler))
     assert (tmp_path / "died").exists()
     pd.testing.assert_frame_equal(on_cluster, on_threads, check_exact=True)

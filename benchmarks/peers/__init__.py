@@ -59,9 +59,7 @@ def rxseq(experiment: Experiment, *, alleles: bool) -> Result:
         "n0B": experiment.b[:, counted],
         "tausB": np.where(experiment.mother_b, tau, 1 - tau)[counted],
     }
-    return _run(
-        ["Rscript", _HERE / "rxseq.R", "X" if x else "auto", "trecase" if alleles else "trec"], arrays
-    )
+    return _run(["Rscript", _HERE / "rxseq.R", "X" if x else "auto", "trecase" if alleles else "trec"], arrays)
 
 
 def _python() -> str:

@@ -43,9 +43,7 @@ def check(experiment: Experiment) -> pd.DataFrame:
             "size_factor": np.where(layout.totals, np.exp(study.log_sizes), np.nan),
         }
         estimates.append(pd.DataFrame(columns))
-    labels = experiment.samples.filter(
-        [experiment.settings.split_by, "sample", "mother", "father", "sex", "assay"]
-    )
+    labels = experiment.samples.filter([experiment.settings.split_by, "sample", "mother", "father", "sex", "assay"])
     verdicts = checked[["sample", "used", "problem"]]
     table = verdicts.merge(labels.loc[:, ~labels.columns.duplicated()], on="sample").merge(
         pd.concat(estimates), on="sample", how="left"
@@ -78,9 +76,7 @@ def fit(experiment: Experiment) -> pd.DataFrame:
             between = between_levels(list(tables.values()), effect)
             tables = {level: table.assign(**between) for level, table in tables.items()}
     given = {
-        name: x
-        for name, x in experiment.genes[["symbol", "start", "end"]].items()
-        if (x.notna() & (x != "")).any()
+        name: x for name, x in experiment.genes[["symbol", "start", "end"]].items() if (x.notna() & (x != "")).any()
     }
     return _stacked(experiment, {level: table.assign(**given) for level, table in tables.items()})
 
@@ -90,26 +86,20 @@ def imbalance(experiment: Experiment, *, published: bool = True) -> pd.DataFrame
     from trecase.inference.imbalance import imbalance_table
 
     levels = _usable_studies(experiment.with_settings(method="moderated", parsimonious=False))
-    return _stacked(
-        experiment, {level: imbalance_table(s, published=published) for level, s in levels.items()}
-    )
+    return _stacked(experiment, {level: imbalance_table(s, published=published) for level, s in levels.items()})
 
 
 def mock_crosses(experiment: Experiment, *, most: int = 3) -> pd.DataFrame:
     """The `parent` test in up to `most` splits of each cross direction, where no imprinting can exist."""
     from trecase.inference import mock
 
-    return _stacked(
-        experiment, {level: mock.mock_crosses(s, most) for level, s in _usable_studies(experiment).items()}
-    )
+    return _stacked(experiment, {level: mock.mock_crosses(s, most) for level, s in _usable_studies(experiment).items()})
 
 
 def _usable_studies(experiment: Experiment) -> dict[str, Study]:
     checked = check_samples(experiment)
     kind, needed = (
-        ("F1", experiment.rna & experiment.f1)
-        if (experiment.rna & experiment.f1).any()
-        else ("RNA", experiment.rna)
+        ("F1", experiment.rna & experiment.f1) if (experiment.rna & experiment.f1).any() else ("RNA", experiment.rna)
     )
     if not checked["used"][needed].any():
         problems = checked[~checked["used"]].head(3)
@@ -128,8 +118,6 @@ def _stacked(experiment: Experiment, tables: Mapping[str, pd.DataFrame]) -> pd.D
     stacked = pd.concat([t for t in tables.values() if len(t)] or list(tables.values()), ignore_index=True)
     levels = np.repeat(list(tables), [len(table) for table in tables.values()])
     if name in stacked:
-        raise InputError(
-            f"`split_by: {name}` is also the name of a column of results. Rename it in the sheet."
-        )
+        raise InputError(f"`split_by: {name}` is also the name of a column of results. Rename it in the sheet.")
     stacked.insert(1, name, levels)
     return stacked

@@ -139,14 +139,10 @@ class Experiment:
         """The number of samples of each cross, sex and assay."""
         split = [self.settings.split_by] if self.settings.split_by else []
         keys = list(dict.fromkeys([*split, "cross", "sex", "assay"]))
-        return (
-            self.samples.assign(cross=self.cross).value_counts(keys, sort=False).reset_index(name="samples")
-        )
+        return self.samples.assign(cross=self.cross).value_counts(keys, sort=False).reset_index(name="samples")
 
     def __repr__(self) -> str:
-        measured = [
-            name for name, x in (("totals", self.total), ("alleles", self.a)) if not np.isnan(x).all()
-        ]
+        measured = [name for name, x in (("totals", self.total), ("alleles", self.a)) if not np.isnan(x).all()]
         return f"Experiment: {len(self.genes):,} genes, {len(self.samples)} samples, {' and '.join(measured)}"
 
     def _repr_html_(self) -> str:

@@ -43,9 +43,7 @@ def calls():
 
 
 def test_concordance_counts_each_cell(calls):
-    row = (
-        diagnostics.concordance(calls, diagnostics.dna_standard(calls)).set_index("model").loc["PG, q = 1/2"]
-    )
+    row = diagnostics.concordance(calls, diagnostics.dna_standard(calls)).set_index("model").loc["PG, q = 1/2"]
     assert row.tolist() == pytest.approx([6, 1 / 6, 1 / 6, 3 / 6, 1 / 6, 3 / 4, 1 / 2])
     assert list(diagnostics.biased(calls).index) == [0, 1, 5]
     assert diagnostics.dna_standard(calls.drop(columns=["nb_p", "pg_dna_p"])) is None
@@ -84,9 +82,7 @@ def test_the_default_call_is_lost_just_beyond_its_range():
 
 
 def test_a_call_is_suspect_if_the_other_parent_errs_towards_it():
-    table = pd.DataFrame(
-        {"theta": [0.9, 0.9, 0.1, 0.1], "error_a": [0.3, 0, 0.3, 0], "error_b": [0, 0.3, np.nan, 0.3]}
-    )
+    table = pd.DataFrame({"theta": [0.9, 0.9, 0.1, 0.1], "error_a": [0.3, 0, 0.3, 0], "error_b": [0, 0.3, np.nan, 0.3]})
     assert list(diagnostics.favoured_by_error(table)) == [True, False, False, True]
 
 

@@ -56,9 +56,7 @@ def test_the_default_holds_its_level_and_power_under_bias_and_overdispersion():
     rng = np.random.default_rng(0)
     theta = rng.choice([0.25, 0.5, 0.75], GENES, p=[0.1, 0.8, 0.1])
     bias, rho = rng.uniform(0.35, 0.65, GENES), np.exp(rng.normal(-4.5, 1, GENES)).clip(max=0.9)
-    table = trecase.imbalance(
-        study.draw_study(GENES, bias=bias, theta=theta, rho=rho, dna_depth=1), published=False
-    )
+    table = trecase.imbalance(study.draw_study(GENES, bias=bias, theta=theta, rho=rho, dna_depth=1), published=False)
     assert (table["p"][theta == 0.5] < 0.05).mean() <= 0.06
     assert (table["p"][theta != 0.5] < 0.05).mean() >= 0.85
 

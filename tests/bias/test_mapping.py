@@ -41,9 +41,7 @@ def test_repeat_counts_match_a_dictionary(monkeypatch, per_pass):
     words = [min(text[i : i + 6], reverse_complement(text[i : i + 6])) for i in range(len(text) - 5)]
     halves = Counter(words[:1495]), Counter(words[1495:])
     wanted = [[0 if "N" in word else min(half[word], 2) for word in words] + [0] * 5 for half in halves]
-    np.testing.assert_array_equal(
-        windows.occurrences(np.frombuffer(text.encode(), np.uint8), 1500, 6), wanted
-    )
+    np.testing.assert_array_equal(windows.occurrences(np.frombuffer(text.encode(), np.uint8), 1500, 6), wanted)
 
 
 def test_a_worked_case(tmp_path):
@@ -73,9 +71,7 @@ def test_aligning_every_read_outside_gives_the_same_table(tmp_path):
     for genome in (a, b):
         # BWA joins the records end to end, so a repeat at a record's edge can gain a base by chance.
         genome |= {name: f"{FLANK}{genome[name]}{FLANK[::-1]}" for name in genome if name.endswith("_copy")}
-        genome["gene00001"] = (
-            genome["gene00001"][:200] + genome["gene00002"][50:200] + genome["gene00001"][200:]
-        )
+        genome["gene00001"] = genome["gene00001"][:200] + genome["gene00002"][50:200] + genome["gene00001"][200:]
     files, reads = parents(tmp_path, a, b), tmp_path / "reads.fastq.gz"
     assert simulate_bias(*files, read_length=36, write_reads=reads, write_parents=tmp_path / "refs") is None
     to_a, to_b = (align(reads, tmp_path / f"refs/{x}.fa", tmp_path / f"{x}.bam") for x in "AB")
@@ -97,8 +93,7 @@ def test_a_pipeline_on_one_genome_shows_its_reference_bias(tmp_path):
     simulate_bias(*files, read_length=50, write_reads=reads)
     genome = fasta(tmp_path / "genome.fa", {"chr1": "".join(a.values())})
     to_a, to_b = (
-        align(reads, genome, tmp_path / f"{x}.bam", lambda r, x=x: r if r.query_name[0] == x else None)
-        for x in "AB"
+        align(reads, genome, tmp_path / f"{x}.bam", lambda r, x=x: r if r.query_name[0] == x else None) for x in "AB"
     )
     table = simulate_bias(*files, read_length=50, alignments_a=to_a, alignments_b=to_b)
     assert (table["assigned_a"] == 551).all() and table["bias"].between(0.3, 0.5).all()
@@ -126,9 +121,7 @@ def annotated(tmp_path):
         + "".join(f"1\t{pos}\t.\t{ref}\t{alt}\t.\tPASS\t.\tGT\t{a}\t{b}\n" for pos, ref, alt, a, b in sites)
     )
     files = {"vcf": tmp_path / "strains.vcf", "gtf": tmp_path / "genes.gtf"}
-    return chromosome, files | {
-        "reference": fasta(tmp_path / "genome.fa", {"chr1 mouse": chromosome.lower()})
-    }
+    return chromosome, files | {"reference": fasta(tmp_path / "genome.fa", {"chr1 mouse": chromosome.lower()})}
 
 
 def test_parents_are_built_from_a_reference_with_variants(tmp_path, annotated, caplog):

@@ -24,9 +24,7 @@ def run(experiment, *, father_b=True, dna=True, expected=0.5):
 def test_binomial_tests_match_scipy(y, x):
     wanted = stats.binomtest(y, y + x)
     counts = np.array(y, float), np.array(x, float)
-    np.testing.assert_allclose(
-        binomial(*counts), [wanted.statistic, *wanted.proportion_ci(), wanted.pvalue], atol=1e-9
-    )
+    np.testing.assert_allclose(binomial(*counts), [wanted.statistic, *wanted.proportion_ci(), wanted.pvalue], atol=1e-9)
     np.testing.assert_allclose(
         binomial(*counts, test="z")[1:],
         [*wanted.proportion_ci(method="wilson"), stats.chisquare([y, x]).pvalue],
@@ -73,9 +71,7 @@ def test_edge_cases_get_a_status_and_no_false_number():
     assert numbers[:2].isna().all(axis=None) and numbers[3:].notna().all(axis=None)
     assert set(numbers.columns[numbers.loc[2].isna()]) == set(numbers.filter(like="pg_fixed"))
     assert table["pg_random_high"][4] - table["pg_random_low"][4] > 0.5
-    np.testing.assert_allclose(
-        table["pg_half_theta"][5:], pg_fixed(12, 10, [3, 2], 0.5, PRIORS["paper"]).mean
-    )
+    np.testing.assert_allclose(table["pg_half_theta"][5:], pg_fixed(12, 10, [3, 2], 0.5, PRIORS["paper"]).mean)
     with pytest.raises(ValueError, match="between 0 and 1"):
         run(experiment, expected=1.2)
 

@@ -13,9 +13,7 @@ def test_reference_values(model, cases):
     table = pd.read_csv(SHARED / "reference/pg-reference.tsv", sep="\t", dtype=str).query("model == @model")
     assert len(table) == cases
     for row in table.itertuples():
-        y, x, y_dna, x_dna = (
-            np.array(str(text).split(","), float) for text in (row.y, row.x, row.y_dna, row.x_dna)
-        )
+        y, x, y_dna, x_dna = (np.array(str(text).split(","), float) for text in (row.y, row.x, row.y_dna, row.x_dna))
         if model == "pg_fixed":
             found = pg_fixed(y.sum(), x.sum(), len(y), float(row.q), PRIORS[row.prior_set])
         elif model == "pg_random":
@@ -44,9 +42,7 @@ def gamma_mixture_below(theta, y, x, replicates, q, priors):
 
 
 @pytest.mark.parametrize("priors", PRIORS.values(), ids=PRIORS)
-@pytest.mark.parametrize(
-    "case", [(0, 7, 1, 0.5), (12.5, 3.25, 3, 0.3), (400, 380, 6, 0.55), (900, 150, 3, 0.5)]
-)
+@pytest.mark.parametrize("case", [(0, 7, 1, 0.5), (12.5, 3.25, 3, 0.3), (400, 380, 6, 0.55), (900, 150, 3, 0.5)])
 def test_fixed_q_matches_the_bessel_form_down_to_tiny_tails(case, priors):
     found = pg_fixed(*case, priors)
     assert found.below == pytest.approx(gamma_mixture_below(0.5, *case, priors), rel=1e-5, abs=0)

@@ -11,9 +11,7 @@ def test_data_folder_is_what_the_simulator_writes(tmp_path):
     stored = sorted((ROOT / "data").glob("*.tsv"))
     assert [path.name for path in stored] == sorted(path.name for path in tmp_path.iterdir())
     for path in stored:
-        pd.testing.assert_frame_equal(
-            pd.read_csv(path, sep="\t"), pd.read_csv(tmp_path / path.name, sep="\t")
-        )
+        pd.testing.assert_frame_equal(pd.read_csv(path, sep="\t"), pd.read_csv(tmp_path / path.name, sep="\t"))
     assert sum(path.stat().st_size for path in stored) < 1.1e6
 
 

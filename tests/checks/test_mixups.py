@@ -146,9 +146,7 @@ def test_an_inbred_of_a_third_strain(genome):
 def test_a_resampled_copy_and_a_third_copy_leave_one(genome):
     study, rng = draw_counts(genome, sample_sheet(4, 4)), np.random.default_rng(0)
     first = study.select(samples=[0])
-    resampled = replace(
-        first, **{name: rng.poisson(0.8 * getattr(first, name)) for name in ("total", "a", "b")}
-    )
+    resampled = replace(first, **{name: rng.poisson(0.8 * getattr(first, name)) for name in ("total", "a", "b")})
     assert set_aside(with_counts(with_counts(study, 1, resampled), 2, first)) == [1, 2]
 
 

@@ -70,29 +70,21 @@ def test_endosperm_with_reference_bias(genome, sheet, declared):
 @pytest.mark.parametrize("tissue", [[0.2], [0.2, 0, 0, 0, 0, 0, 0], [0, 0.2, 0.2]], ids=str)
 @pytest.mark.parametrize("uniform", [False, True])
 def test_maternal_tissue_reference_bias_and_misassigned_reads(genome, sheet, tissue, uniform):
-    genes = genome.assign(
-        bias=0.43, in_mother=1.0 * (genome["chrom"] != "Y") if uniform else genome["in_mother"]
-    )
-    assert_all_used(
-        draw_counts(genes, sheet.assign(contamination=np.resize(tissue, len(sheet))), misassignment=0.04)
-    )
+    genes = genome.assign(bias=0.43, in_mother=1.0 * (genome["chrom"] != "Y") if uniform else genome["in_mother"])
+    assert_all_used(draw_counts(genes, sheet.assign(contamination=np.resize(tissue, len(sheet))), misassignment=0.04))
 
 
 @pytest.mark.parametrize("nuclear", [[0.3], [0.6], [1.0], [1.0, 1.0, 0.0], [np.nan]], ids=str)
 def test_mitochondria_with_nuclear_copies_or_no_snps(genome, sheet, nuclear):
     study = draw_counts(genome, sheet)
-    moved = np.round(
-        study.b * np.where(study.kind == "organelle", np.resize(nuclear, len(genome)), 0)[:, None]
-    )
+    moved = np.round(study.b * np.where(study.kind == "organelle", np.resize(nuclear, len(genome)), 0)[:, None])
     assert_all_used(replace(study, a=study.a + moved, b=study.b - moved))
 
 
 @pytest.mark.parametrize("filler", [0.0, np.nan])
 def test_inbreds_without_allele_counts(genome, filler):
     study = draw_counts(genome, sample_sheet(2, 2, inbreds=2, sexes="FM"))
-    assert_all_used(
-        replace(study, a=np.where(study.f1, study.a, filler), b=np.where(study.f1, study.b, filler))
-    )
+    assert_all_used(replace(study, a=np.where(study.f1, study.a, filler), b=np.where(study.f1, study.b, filler)))
 
 
 def test_replicates_with_sampling_noise_alone(genome, sheet):

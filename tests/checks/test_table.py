@@ -79,12 +79,8 @@ def test_any_study_gets_a_row_per_sample_and_a_reason_per_verdict(genes, others,
     study = draw_counts(genome, sample_sheet(2, 2, inbreds=2, sexes="FM", dna=2), seed=seed)
     size = len(study.samples)
     study = thin(study, rng.choice([0, 0.01, 1, 1], size), rng)
-    holes = {
-        name: rng.random(study.a.shape) < missing * rng.integers(2, size=size) for name in ("total", "a")
-    }
-    study = replace(
-        study, **{name: np.where(hole, np.nan, getattr(study, name)) for name, hole in holes.items()}
-    )
+    holes = {name: rng.random(study.a.shape) < missing * rng.integers(2, size=size) for name in ("total", "a")}
+    study = replace(study, **{name: np.where(hole, np.nan, getattr(study, name)) for name, hole in holes.items()})
     study = replace(study, samples=study.samples.iloc[rng.permutation(size)] if seed % 2 else study.samples)
     study = study.select(samples=rng.permutation(size)[: rng.integers(1, size + 1)])
     table = check_samples(study)

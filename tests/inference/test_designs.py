@@ -63,9 +63,7 @@ def test_a_covariate_absorbs_a_batch_and_a_confounded_one_is_named():
     batched = replace(
         experiment,
         total=np.round(experiment.total * np.random.default_rng(0).lognormal(0, 0.5, (600, 1)) ** second),
-        samples=experiment.samples.assign(
-            batch=second.astype(str), lab=np.where(experiment.f1, "here", "there")
-        ),
+        samples=experiment.samples.assign(batch=second.astype(str), lab=np.where(experiment.f1, "here", "there")),
     )
     assert trecase.fit(batched.with_settings(covariates="batch"))["phi"].median() < 0.025
     assert trecase.fit(batched)["phi"].median() > 0.04
@@ -78,13 +76,9 @@ def test_levels_are_analysed_apart_and_compared():
     genome = realistic_genome(3000)
     changed = genome.assign(b1=genome["b1"] + every(50, 2.0)(genome))
     parts = [draw_counts(g, sample_sheet(3, 3), seed=k) for k, g in enumerate((genome, changed))]
-    sheets = [
-        p.samples.assign(sample=p.samples["sample"] + t, tissue=t) for p, t in zip(parts, "xy", strict=True)
-    ]
+    sheets = [p.samples.assign(sample=p.samples["sample"] + t, tissue=t) for p, t in zip(parts, "xy", strict=True)]
     arrays = {name: np.hstack([getattr(part, name) for part in parts]) for name in ("total", "a", "b")}
-    both = replace(parts[0], samples=pd.concat(sheets, ignore_index=True), **arrays).with_settings(
-        split_by="tissue"
-    )
+    both = replace(parts[0], samples=pd.concat(sheets, ignore_index=True), **arrays).with_settings(split_by="tissue")
     genes = trecase.fit(both)
     second = genes[genes["tissue"] == "y"].reset_index()
     differs = changed["b1"] != genome["b1"]

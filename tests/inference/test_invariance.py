@@ -23,17 +23,13 @@ def fitted(request):
 
 def assert_same(first, second, pattern):
     assert first.filter(regex=pattern).shape[1]
-    pd.testing.assert_frame_equal(
-        first.filter(regex=pattern), second.filter(regex=pattern), rtol=1e-3, atol=2e-3
-    )
+    pd.testing.assert_frame_equal(first.filter(regex=pattern), second.filter(regex=pattern), rtol=1e-3, atol=2e-3)
 
 
 def test_threads_and_repetition_change_nothing(fitted):
     experiment, genes = fitted
     for threads in (1, 5):
-        pd.testing.assert_frame_equal(
-            trecase.fit(experiment.with_settings(threads=threads)), genes, check_exact=True
-        )
+        pd.testing.assert_frame_equal(trecase.fit(experiment.with_settings(threads=threads)), genes, check_exact=True)
 
 
 def test_exchanging_the_strains_flips_their_effect_and_nothing_else(fitted):
@@ -50,9 +46,7 @@ def test_the_order_of_samples_and_genes_changes_nothing(fitted):
     rng = np.random.default_rng(0)
     order = rng.permutation(len(genes))
     shuffled = trecase.fit(experiment.select(genes=order, samples=rng.permutation(len(experiment.samples))))
-    assert_same(
-        shuffled.set_index(order).sort_index(), genes, "_stat$|^(strain|parent)_(p|log2fc)$|^imprinting$"
-    )
+    assert_same(shuffled.set_index(order).sort_index(), genes, "_stat$|^(strain|parent)_(p|log2fc)$|^imprinting$")
 
 
 def test_exchanging_mothers_and_fathers_flips_the_parent_effect():

@@ -80,9 +80,7 @@ def test_regulation_recovers_the_planted_classes():
     }
     truth = pd.Series(np.resize([*classes, *["conserved"] * 5], 3000))
     b0, trans = np.array(truth.map(classes).tolist()).T * np.repeat(np.resize([1, -1], 300), 10)
-    _, experiment = study(
-        3000, (4, 4), inbreds=4, plant={"b0": b0, "trans": trans, "mean": 1000.0, "b1": 0.0}
-    )
+    _, experiment = study(3000, (4, 4), inbreds=4, plant={"b0": b0, "trans": trans, "mean": 1000.0, "b1": 0.0})
     assert (trecase.fit(experiment)["regulation"] == truth).groupby(truth).mean().min() > 0.8
 
 
@@ -104,9 +102,7 @@ def test_a_gene_s_own_bias_feeds_the_strain_test(source, method):
     genes = trecase.fit(experiment)
     assert below(genes["strain_p"][genome["b0"] == 0]) < 0.075
     assert (
-        np.corrcoef(
-            genome["b0"][genes["mean_allelic"] > 100], genes.query("mean_allelic > 100")["strain_log2fc"]
-        )[0, 1]
+        np.corrcoef(genome["b0"][genes["mean_allelic"] > 100], genes.query("mean_allelic > 100")["strain_log2fc"])[0, 1]
         > 0.9
     )
 

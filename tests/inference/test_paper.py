@@ -27,9 +27,7 @@ PAPER = {"method": "paper", "calibration": "none"}
 )
 def test_statistics_match_the_reference(folder):
     files = {name: folder / f"{name}.tsv" for name in ("counts", "samples", "genes")}
-    genes = trecase.fit(trecase.load(files | PAPER | {"min_total": 0, "keep_samples": "all"})).set_index(
-        "gene"
-    )
+    genes = trecase.fit(trecase.load(files | PAPER | {"min_total": 0, "keep_samples": "all"})).set_index("gene")
     for row in pd.read_csv(folder / "expected.tsv", sep="\t").itertuples():
         gene = genes.loc[row.gene]
         assert (gene["model"], gene[f"{row.test}_df"]) == (row.model, row.df)
@@ -75,9 +73,7 @@ def test_gc_content_explains_sample_specific_enrichment(method):
     gc = rng.uniform(0.3, 0.7, 1500)
     _, experiment = study(1500, (4, 4), inbreds=4, plant={"gc": gc}, settings=PAPER | {"method": method})
     distortion = np.exp(np.outer(gc - 0.5, rng.normal(0, 3, 16)))
-    experiment = replace(experiment, total=np.round(experiment.total * distortion)).with_settings(
-        keep_samples="all"
-    )
+    experiment = replace(experiment, total=np.round(experiment.total * distortion)).with_settings(keep_samples="all")
     without = replace(experiment, genes=experiment.genes.assign(gc=np.nan))
     assert trecase.fit(experiment)["phi"].median() < 0.7 * trecase.fit(without)["phi"].median()
 

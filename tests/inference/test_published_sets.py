@@ -17,9 +17,7 @@ def load(name):
 def test_santini_blastocysts():
     experiment = load("santini")
     genes = trecase.fit(experiment).set_index("gene")
-    published = pd.read_csv(SHARED / "data/santini2021-mouse-blastocyst/rnaseq_300320.csv.gz").query(
-        "is_bix_hs == 1"
-    )
+    published = pd.read_csv(SHARED / "data/santini2021-mouse-blastocyst/rnaseq_300320.csv.gz").query("is_bix_hs == 1")
     parent = (published["log2fc"] > 0).map({True: "paternal", False: "maternal"})
     assert (genes.loc[published["gene"], "imprinting"].to_numpy() == parent).sum() >= 100
     assert not imprinted(genes.loc[["H19", "C1qb", "Cxcl13"]]).any()  # counted in one direction only
@@ -48,8 +46,6 @@ def test_pacini_deletion_lines_are_skewed_and_xist_is_opposite():
     b6_reads = experiment.a if experiment.strains[0] == "B6" else experiment.b
     for line, share in (("dXicB6_d4", 0.68), ("dXicCast_d4", 0.39)):
         chosen = samples["sample"].str.startswith(line).to_numpy()
-        xist = (
-            b6_reads[experiment.xist][:, chosen].sum() / experiment.allelic[experiment.xist][:, chosen].sum()
-        )
+        xist = b6_reads[experiment.xist][:, chosen].sum() / experiment.allelic[experiment.xist][:, chosen].sum()
         assert b6_active[chosen].mean() == pytest.approx(share, abs=0.03)
         assert (xist - 0.5) * (share - 0.5) < 0

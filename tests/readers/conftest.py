@@ -22,9 +22,7 @@ def put(tmp_path):
     def write(name, content):
         path = tmp_path / name
         path.parent.mkdir(parents=True, exist_ok=True)
-        tabbed = (
-            content if isinstance(content, bytes) else content.replace(" ", "\t").replace("~", " ").encode()
-        )
+        tabbed = content if isinstance(content, bytes) else content.replace(" ", "\t").replace("~", " ").encode()
         path.write_bytes(tabbed)
         return name
 
@@ -92,9 +90,7 @@ class Writer:
     def tidy(self):
         table = pd.concat({"total": self.total.stack(), "B6": self.a.stack(), "CAST": self.b.stack()})
         return {
-            "counts": self.save(
-                "tidy.tsv", table.rename_axis(["allele", "gene", "sample"]).reset_index(name="count")
-            )
+            "counts": self.save("tidy.tsv", table.rename_axis(["allele", "gene", "sample"]).reset_index(name="count"))
         }
 
     def matrices(self, roles=None):
@@ -267,9 +263,7 @@ class Writer:
         for s in self.samples:
             folder, classes = self.folder / "kallisto" / s, list(enumerate(self.classes(s)))
             (folder / "transcripts.txt").write_text("\n".join(self.transcripts))
-            (folder / "matrix.ec").write_text(
-                "".join(f"{i}\t{','.join(map(str, x))}\n" for i, (x, _) in classes)
-            )
+            (folder / "matrix.ec").write_text("".join(f"{i}\t{','.join(map(str, x))}\n" for i, (x, _) in classes))
             records = b"".join(struct.pack("<QQiIII", 0, 0, i, n, 0, 0) for i, (_, n) in classes)
             (folder / "output.bus").write_bytes(b"BUS\0" + struct.pack("<4I", 1, 16, 1, 2) + b"hi" + records)
         return settings

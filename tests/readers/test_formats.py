@@ -44,9 +44,7 @@ def test_rounded_em_estimates_in_a_plain_table_are_refused(writer):
         load(writer.common | {"counts": {"total": writer.total, "B6": writer.total - b, "CAST": b}})
 
 
-@pytest.mark.parametrize(
-    "name", ["snpsplit", "htseq", "phaser", "sam_compare", "bayesase", "emase", "salmon"]
-)
+@pytest.mark.parametrize("name", ["snpsplit", "htseq", "phaser", "sam_compare", "bayesase", "emase", "salmon"])
 def test_a_tools_alleles_are_never_guessed(writer, name):
     with pytest.raises(InputError, match="`alleles: "):
         load(writer.write(name) | {"alleles": {}})

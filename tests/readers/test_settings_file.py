@@ -18,9 +18,7 @@ def read(tmp_path):
 
 
 def test_values_are_read_as_their_declared_types(read):
-    settings = read(
-        "strains: [129_1, NO]\nfdr: 1e-3\nkeep_samples: 010\nnull_statistics: 2e5\ngenes:\nMin-Total: 9"
-    )
+    settings = read("strains: [129_1, NO]\nfdr: 1e-3\nkeep_samples: 010\nnull_statistics: 2e5\ngenes:\nMin-Total: 9")
     assert (settings.strains, settings.keep_samples, settings.fdr) == (("129_1", "NO"), ("010",), 0.001)
     assert (settings.null_statistics, settings.genes, settings.min_total) == (200_000, None, 9)
 
@@ -31,9 +29,7 @@ def test_none_unsets_a_setting_unless_it_is_one_of_its_values(read):
 
 
 def test_a_dict_from_another_yaml_loader():
-    settings = read_settings(
-        yaml.safe_load("strains: [129, B6]\nfdr: 1e-3\nalleles: {1: 129}\nsplit_by: 5\ngenes:")
-    )
+    settings = read_settings(yaml.safe_load("strains: [129, B6]\nfdr: 1e-3\nalleles: {1: 129}\nsplit_by: 5\ngenes:"))
     assert (settings.strains, settings.fdr, settings.split_by) == (("129", "B6"), 0.001, "5")
     assert settings.alleles == {"1": "129"}
 

@@ -55,9 +55,7 @@ def test_each_level_has_its_own_pair_of_strains(study):
 @pytest.mark.parametrize(("titles", "kept"), [("B6 CAST", [30, 20]), ("maternal paternal", [np.nan, np.nan])])
 def test_an_inbreds_allele_counts_are_kept_if_they_name_strains(study, titles, kept):
     counts = f"gene sample total {titles}\ng1 s1 100 30 10\ng1 s2 200 20 60\n"
-    assert_array_equal(
-        study(counts=counts, samples="sample mother father\ns1 B6 B6\ns2 CAST CAST\n").a[0], kept
-    )
+    assert_array_equal(study(counts=counts, samples="sample mother father\ns1 B6 B6\ns2 CAST CAST\n").a[0], kept)
 
 
 @pytest.mark.parametrize(
@@ -93,7 +91,5 @@ def test_a_sheet_that_contradicts_itself_or_the_settings_is_refused(study, chang
 def test_the_sheet_may_follow_a_worksheet_of_notes(study, tmp_path):
     with pd.ExcelWriter(tmp_path / "sheet.xlsx") as book:
         pd.DataFrame({"Read me": ["Typed in May"]}).to_excel(book, sheet_name="notes", index=False)
-        pd.DataFrame({"mother": ["B6", "CAST"], "father": ["CAST", "B6"]}, ["s1", "s2"]).to_excel(
-            book, sheet_name="F1"
-        )
+        pd.DataFrame({"mother": ["B6", "CAST"], "father": ["CAST", "B6"]}, ["s1", "s2"]).to_excel(book, sheet_name="F1")
     assert list(study(samples="sheet.xlsx").samples["sample"]) == ["s1", "s2"]

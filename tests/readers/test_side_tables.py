@@ -27,9 +27,7 @@ def test_genes_are_placed_by_id_or_symbol(study, genes):
 
 
 def test_versions_do_not_stop_a_join(study):
-    read = study(
-        counts="gene s1 s2\nENSG00000000003.15 1 2\ng2 3 4\n", genes="gene chrom\nENSG00000000003 X\n"
-    )
+    read = study(counts="gene s1 s2\nENSG00000000003.15 1 2\ng2 3 4\n", genes="gene chrom\nENSG00000000003 X\n")
     assert list(read.genes["chrom"]) == ["X", ""]
     assert "`genes` matched 1 of the 2 genes (50.0%)." in read.notes
 
@@ -48,9 +46,7 @@ def test_gc_is_a_fraction_weighted_by_transcript_length(study, typed):
 
 
 def test_bias_and_maternal_tissue_join_through_the_symbols_of_genes(study):
-    read = study(
-        genes=SYMBOLS, bias="gene bias ambiguity\nXist 0.4 0.1\n", maternal_tissue="gene expression\ng1 7.5\n"
-    )
+    read = study(genes=SYMBOLS, bias="gene bias ambiguity\nXist 0.4 0.1\n", maternal_tissue="gene expression\ng1 7.5\n")
     expected = [[np.nan, np.nan, 7.5], [0.4, 0.1, np.nan]]
     assert_array_equal(read.genes[["bias", "ambiguity", "maternal_tissue"]], expected)
 

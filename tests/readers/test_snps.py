@@ -82,9 +82,7 @@ def test_a_wholly_skewed_gene_keeps_its_snps(gather):
 
 
 def test_snps_in_two_genes_or_outside_exons_are_dropped(gather):
-    read = gather(
-        [(100, 1, 1), (101, 2, 2), (2000, 4, 4), (2001, 8, 8)], genes="7 100 3000 g1\n7 2000 2500 g2\n"
-    )
+    read = gather([(100, 1, 1), (101, 2, 2), (2000, 4, 4), (2001, 8, 8)], genes="7 100 3000 g1\n7 2000 2500 g2\n")
     assert (list(read.genes["gene"]), alleles(read)) == (["g1"], (6, 6))
 
 

@@ -61,16 +61,12 @@ def test_methods_follow_the_run(tmp_path):
     assert [reference.split()[0] for reference in references] == ["Benjamini", "Zou"]
 
 
-@pytest.mark.parametrize(
-    ("design", "batch", "held"), [((4, 4), 0, True), ((4, 4), 1.0, False), ((1, 1), 0, None)]
-)
+@pytest.mark.parametrize(("design", "batch", "held"), [((4, 4), 0, True), ((4, 4), 1.0, False), ((1, 1), 0, None)])
 def test_mock_verdict_sees_a_hidden_batch(tmp_path, design, batch, held):
     experiment = study(1500, design)[1]
     second = np.arange(sum(design)) % 2 == 1
     odds = np.exp(batch * np.random.default_rng(0).normal(size=(1500, 1)) * second)
-    b = np.round(
-        experiment.allelic * experiment.b * odds / np.maximum(experiment.b * odds + experiment.a, 1e-9)
-    )
+    b = np.round(experiment.allelic * experiment.b * odds / np.maximum(experiment.b * odds + experiment.a, 1e-9))
     shifted = replace(experiment, a=experiment.allelic - b, b=b).with_settings(keep_samples="all")
     results = Results(tmp_path, shifted, "")
     assert calibration.mock_verdict(results.mocks, results.levels(results.fitted)).held is held

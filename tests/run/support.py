@@ -29,9 +29,7 @@ def command(*words, pipeline=True):
 
 
 def trecase_command(*words, cwd=None, pipeline=True):
-    return subprocess.run(
-        command(*words, pipeline=pipeline), cwd=cwd, capture_output=True, text=True, timeout=600
-    )
+    return subprocess.run(command(*words, pipeline=pipeline), cwd=cwd, capture_output=True, text=True, timeout=600)
 
 
 def papermill(*words, cwd):

@@ -80,18 +80,14 @@ def test_documented_commands_and_options_exist(page):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize(
-    "page", [page for page in PAGES if page.name in RUNNABLE], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", [page for page in PAGES if page.name in RUNNABLE], ids=lambda page: page.name)
 def test_documented_commands_run(page, tmp_path):
     make_working_copy(tmp_path)
     for program, *words in commands(page):
         done = (papermill if program == "papermill" else trecase_command)(*words, cwd=tmp_path)
         assert done.returncode == 0, (words, done.stderr)
     script = "\n".join(blocks(page, ["python"]))
-    subprocess.run(
-        [sys.executable, "-c", script], cwd=tmp_path, check=True, env=os.environ | {"MPLBACKEND": "agg"}
-    )
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, env=os.environ | {"MPLBACKEND": "agg"})
 
 
 @pytest.mark.slow

@@ -107,9 +107,7 @@ def test_a_failing_notebook_leaves_the_previous_run(tmp_path, code, status, mess
 def test_a_signal_leaves_the_previous_run_and_no_kernel(tmp_path, number):
     settings, previous, _ = finished_run()
     output, started = shutil.copytree(previous, tmp_path / "out"), tmp_path / "started"
-    own = write_notebook(
-        tmp_path / "own.ipynb", "", f"open({str(started)!r}, 'w'); import time; time.sleep(300)"
-    )
+    own = write_notebook(tmp_path / "own.ipynb", "", f"open({str(started)!r}, 'w'); import time; time.sleep(300)")
     words = command("run", settings, "--output", output, "--set", f"notebooks={own}", pipeline=False)
     with subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as process:
         while not started.exists() and process.poll() is None:

@@ -82,9 +82,7 @@ def test_own_data_get_none_of_the_examples_settings(tmp_path):
 
 def test_explorer_follows_the_search(tmp_path):
     experiment = trecase.load(write_study(tmp_path))
-    search, picture, estimates = gene_explorer(
-        experiment, trecase.check(experiment), trecase.fit(experiment)
-    ).children
+    search, picture, estimates = gene_explorer(experiment, trecase.check(experiment), trecase.fit(experiment)).children
     search.value = "<B>X</B>"
     assert "&lt;b&gt;x&lt;/b&gt;" in estimates.value
     assert "paternal" in estimates.value

@@ -15,9 +15,7 @@ from trecase import bundled
 from trecase.run.kernel import execute_notebook
 
 
-@pytest.mark.parametrize(
-    ("name", "call"), [("genes", "fit"), ("samples", "check"), ("imbalance", "imbalance")]
-)
+@pytest.mark.parametrize(("name", "call"), [("genes", "fit"), ("samples", "check"), ("imbalance", "imbalance")])
 def test_tables_are_what_the_library_returns(name, call):
     settings, output, _ = finished_run()
     expected = getattr(trecase, call)(trecase.load(settings))
@@ -68,9 +66,7 @@ def test_executed_notebook_reruns_in_a_moved_folder_without_spoiling_it(tmp_path
 def test_plain_papermill_reads_the_settings_file_as_the_command_does(tmp_path):
     settings, output, _ = finished_run()
     (tmp_path / "deep").mkdir()
-    relative = (
-        shutil.copytree(settings.parent, tmp_path / "deep" / "copy").relative_to(tmp_path) / settings.name
-    )
+    relative = shutil.copytree(settings.parent, tmp_path / "deep" / "copy").relative_to(tmp_path) / settings.name
     done = papermill(bundled.NOTEBOOKS / "03_trecase.ipynb", "out.ipynb", "-f", relative, cwd=tmp_path)
     assert done.returncode == 0, done.stderr
     assert "unknown parameter" not in done.stderr

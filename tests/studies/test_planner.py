@@ -48,9 +48,7 @@ def test_spread_of_shrunken_dispersions_is_restored(tmp_path):
 
 @pytest.mark.parametrize(("rho", "sample_cost", "many"), [(0.2, 20, True), (1e-4, 300, False)])
 def test_budget_goes_on_samples_only_if_they_differ(rho, sample_cost, many):
-    plan = read_plan(
-        rho=rho, budget=3_000, sample_cost=sample_cost, million_reads_cost=100, parent_effect=0.65
-    )
+    plan = read_plan(rho=rho, budget=3_000, sample_cost=sample_cost, million_reads_cost=100, parent_effect=0.65)
     designs = planner.budget_power(plan, population(plan), WORKERS)
     assert designs["cost"].to_numpy() == pytest.approx(3_000)
     replicates = planner.best(designs, "parent")["replicates"]

@@ -25,9 +25,7 @@ class Witness:
     vote: Floats
 
 
-def check_direction(
-    experiment: Experiment, shares: dict[str, Share], males: Flags, findings: Findings
-) -> None:
+def check_direction(experiment: Experiment, shares: dict[str, Share], males: Flags, findings: Findings) -> None:
     """Set aside F1 RNA samples of the reverse direction, and mixtures of both directions."""
     judged = findings.sound & experiment.f1 & experiment.rna
     autosomes = shares["autosome"].given(MIN_GENES)
@@ -70,9 +68,7 @@ def check_direction(
     witnesses = [*outright, Witness("the imprinted genes of the other samples", grouped)]
     for i in np.flatnonzero(judged & findings.sound if everyone else wrong).tolist():
         against = [w.name for w in witnesses if (w.vote < 0)[judged if everyone else [i]].any()]
-        findings.set_aside(
-            i, _reversed(experiment, i, against, everyone=everyone, unsure=tangled and not named[i])
-        )
+        findings.set_aside(i, _reversed(experiment, i, against, everyone=everyone, unsure=tangled and not named[i]))
     if np.isnan(organelles).all() and not imprints.reciprocal:
         check_single_type(experiment, shares["mito"], judged & (vote == 0), findings)
 
@@ -96,9 +92,7 @@ def _known(experiment: Experiment, centre: Floats) -> Floats:
     votes = []
     for parent, sign in (("maternal", 1), ("paternal", -1)):
         genes = (experiment.genes["known"] == parent).to_numpy(bool) & (experiment.kind == "autosome")
-        votes.append(
-            leaning(*alleles(experiment, genes), centre) * np.where(experiment.mother_b, sign, -sign)
-        )
+        votes.append(leaning(*alleles(experiment, genes), centre) * np.where(experiment.mother_b, sign, -sign))
     agree, oppose = ((np.concatenate(votes) == side).sum(axis=0) for side in (1, -1))
     # Strain effects make some listed genes lean either way, like tosses of a coin.
     clear = np.abs(agree - oppose) >= np.maximum(3 * np.sqrt(agree + oppose), 0.6 * (agree + oppose))
@@ -133,9 +127,7 @@ def _check_mixed(
             )
 
 
-def _reversed(
-    experiment: Experiment, sample: int, against: list[str], *, everyone: bool, unsure: bool
-) -> str:
+def _reversed(experiment: Experiment, sample: int, against: list[str], *, everyone: bool, unsure: bool) -> str:
     mother, father = experiment.samples[["mother", "father"]].iloc[sample]
     evidence = listed(against)
     if everyone:
@@ -150,6 +142,5 @@ def _reversed(
             f"nothing shows which has which mother: it may be {mother} x {father} or {father} x {mother}."
         )
     return (
-        f"Its mother is labelled {mother} but is {father} according to {evidence}: "
-        f"it is probably {father} x {mother}."
+        f"Its mother is labelled {mother} but is {father} according to {evidence}: it is probably {father} x {mother}."
     )

@@ -23,9 +23,7 @@ def check_genotype(experiment: Experiment, autosomes: Share, findings: Findings)
     only_own, only_other = np.where(experiment.mother_b, [only_b, only_a], [only_a, only_b])
     f1 = experiment.f1
     # A panel of imprinted genes can have an extreme median, but has many genes of the other strain too.
-    pure = (np.maximum(own, 1 - own) >= _PURE) & (
-        np.maximum(only_a, only_b) >= 2 * np.minimum(only_a, only_b)
-    )
+    pure = (np.maximum(own, 1 - own) >= _PURE) & (np.maximum(only_a, only_b) >= 2 * np.minimum(only_a, only_b))
     wrong = findings.sound & np.where(f1, pure, own < 0.7)
     # A third strain has A's allele in some genes and B's in the rest.
     lopsided = np.where(f1, only_b - only_a, only_other)

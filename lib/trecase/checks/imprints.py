@@ -61,12 +61,8 @@ def find_imprints(experiment: Experiment, centre: Floats, judged: Flags) -> Impr
     # Genes that are noisy in every sample vote both ways, so the losing side measures them.
     floor = max(_MIN_VOTES, _MAJORITY * median(1.0 * np.minimum(agree, oppose).T[judged]).min())
     # Beside a single replicate, that one's skew alone turns a few genes of both kinds.
-    x_size = (
-        None if (experiment.kind == "x").any() else _X_SIZE * (reads >= MIN_READS).sum(axis=0) * (peers > 1)
-    )
-    supported, reversed_ = (
-        _wins(*sides, needed, floor, x_size) for sides in ((agree, oppose), (oppose, agree))
-    )
+    x_size = None if (experiment.kind == "x").any() else _X_SIZE * (reads >= MIN_READS).sum(axis=0) * (peers > 1)
+    supported, reversed_ = (_wins(*sides, needed, floor, x_size) for sides in ((agree, oppose), (oppose, agree)))
     in_both = favours[..., experiment.mother_b].any(axis=2) & favours[..., ~experiment.mother_b].any(axis=2)
     bias = (gene_shares(b[rows], reads[rows]) - centre) * to_mother
     return Imprints(
@@ -125,9 +121,7 @@ def _strength(bias: Floats, markers: Flags) -> Floats:
     usual = median(bias.T)[:, None]
     strengths = []
     for marker, parent in zip(markers, (1, -1), strict=True):
-        kept = np.where(
-            marker, ratio(bias * parent, np.where(usual * parent > 0.25, usual * parent, 0)), np.nan
-        )
+        kept = np.where(marker, ratio(bias * parent, np.where(usual * parent > 0.25, usual * parent, 0)), np.nan)
         strengths.append(np.where((~np.isnan(kept)).sum(axis=0) >= 5, median(kept), np.nan))
     maternal, paternal = strengths
     return np.where(np.abs(maternal) > np.abs(paternal), maternal, paternal + 0 * maternal)

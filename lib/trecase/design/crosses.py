@@ -107,9 +107,7 @@ def _term(
     inside = layout.sexes.get(group, np.ones_like(layout.male)) * 1.0
     allelic = inside * e * (layout.alleles | (name == "bias"))
     maternal, paternal = inside * m, inside * (m if p is None else p)
-    return Term(
-        name, maternal[layout.totals], paternal[layout.totals], allelic[layout.allele_rows], group, ridge
-    )
+    return Term(name, maternal[layout.totals], paternal[layout.totals], allelic[layout.allele_rows], group, ridge)
 
 
 def _bias(layout: Layout) -> list[Term]:
@@ -156,7 +154,5 @@ def _terms(layout: Layout, form: Form) -> list[Term]:
             terms.append(_term(layout, "parent", -half, half, parent, group=group, ridge=ridge))
         if form.parent_in_totals != "shared":
             name = "direction" if form.parent_in_totals == "direction" else "cross direction"
-            terms.append(
-                _term(layout, name, layout.toward_b * parent * two_copies / 2, group=group, ridge=ridge)
-            )
+            terms.append(_term(layout, name, layout.toward_b * parent * two_copies / 2, group=group, ridge=ridge))
     return terms

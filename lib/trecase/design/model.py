@@ -102,10 +102,7 @@ def assemble(
     everything = Design(maternal, paternal, allelic, np.array(ridge), weight, controls)
     kept, unseen = _echelon(everything.linear)[1], null_space(everything.linear)
     full = everything.on(np.eye(len(terms))[:, kept])
-    nulls = {
-        name: full.constrained((null_space(unseen.T @ rows.T).T @ rows)[:, kept])
-        for name, rows in tests.items()
-    }
+    nulls = {name: full.constrained((null_space(unseen.T @ rows.T).T @ rows)[:, kept]) for name, rows in tests.items()}
     seen = {name: rows[np.abs(rows @ unseen).sum(axis=1) < _ZERO][:, kept] for name, rows in effects.items()}
     tangles = (tuple(dict.fromkeys(terms[k].name for k in np.flatnonzero(column).tolist())) for column in unseen.T)
     return Model(

@@ -14,9 +14,7 @@ from trecase.experiment import Flags
 LEAST_PERMUTATIONS = 20
 
 
-def permutations(
-    layout: Layout, form: Form, test: str, order: np.ndarray, rng: np.random.Generator
-) -> Iterator[Form]:
+def permutations(layout: Layout, form: Form, test: str, order: np.ndarray, rng: np.random.Generator) -> Iterator[Form]:
     """Different relabellings in random order; none at all if there are too few.
 
     For `parent`, F1 samples exchange their cross and keep their A and B counts. For `strain`, they keep their
@@ -39,11 +37,7 @@ def permutations(
             signature += (swaps ^ swaps[0]).tobytes()  # mirror images count as one
         if signature not in drawn:
             drawn.add(signature)
-            yield (
-                replace(form, swap_strains=swapped)
-                if test == "strain"
-                else replace(form, swap_parents=swapped)
-            )
+            yield (replace(form, swap_strains=swapped) if test == "strain" else replace(form, swap_parents=swapped))
 
 
 def _choices(labels: Flags) -> int:

@@ -154,7 +154,10 @@ def _centring(study: Study) -> Iterator[Sentence]:
             yield "adjusted", f"The mapping bias of {genes.sum():,} genes is taken from {source}."
     misassigned = np.sum(np.abs(study.misassignment) > _NOTABLE_ODDS)
     if misassigned:
-        yield "adjusted", f"In {misassigned:,} genes an inbred's reads go to the other strain often enough to mimic a cis effect. That is corrected."
+        yield (
+            "adjusted",
+            f"In {misassigned:,} genes an inbred's reads go to the other strain often enough to mimic a cis effect. That is corrected.",
+        )
     if not centring.estimated:
         reason = (
             f"that takes {LEAST_GENES} well-covered autosomal genes"
@@ -165,9 +168,7 @@ def _centring(study: Study) -> Iterator[Sentence]:
     else:
         favoured, share = experiment.strains[centring.toward_b > 0], expit(abs(centring.toward_b))
         where = (
-            " from the genes that have no bias of their own"
-            if any(genes.any() for genes in sources.values())
-            else ""
+            " from the genes that have no bias of their own" if any(genes.any() for genes in sources.values()) else ""
         )
         yield (
             "adjusted",

@@ -31,7 +31,9 @@ def assignment_odds(experiment: Experiment) -> Floats:
     """
     errors = np.array(assignment_errors(experiment))
     known = np.isfinite(errors)
-    usual = np.array([[np.median(error[seen]) if seen.any() else 0.0] for error, seen in zip(errors, known, strict=True)])
+    usual = np.array(
+        [[np.median(error[seen]) if seen.any() else 0.0] for error, seen in zip(errors, known, strict=True)]
+    )
     to_b, to_a = np.where(known, errors, usual)
     share = (1 + to_b - to_a) / 2
     odds = logit(np.where(np.maximum(share, 1 - share) > _ONE_ALLELE, np.round(share), share))

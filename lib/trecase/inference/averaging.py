@@ -28,9 +28,7 @@ class _Piece:
     artefacts: Floats
 
 
-def gene_dispersion(
-    study: Study, genes: np.ndarray, layout: Layout, build: Callable[[Layout], Model]
-) -> Posterior:
+def gene_dispersion(study: Study, genes: np.ndarray, layout: Layout, build: Callable[[Layout], Model]) -> Posterior:
     """The posterior of phi or rho, for a layout with totals alone or allele counts alone."""
     rna = layout.only(totals=True, alleles=True)
     return learn(build(rna).full, Problems.of(study, genes, rna), Workers(study.experiment.settings))
@@ -58,23 +56,17 @@ def moderated_tests(
         problems = Problems.of(study, genes[subset], rows)
         controls = control_dispersion(study, genes[subset], rows) if rows.controls.any() else None
         pieces = (
-            _Piece(
-                problems[part], posterior[subset[part]], controls and controls[part], artefacts[subset[part]]
-            )
+            _Piece(problems[part], posterior[subset[part]], controls and controls[part], artefacts[subset[part]])
             for part in chunks(len(subset))
         )
-        result.fill(
-            genes[subset], stacked(Workers(settings).map(partial(_test, build(rows), settings), pieces))
-        )
+        result.fill(genes[subset], stacked(Workers(settings).map(partial(_test, build(rows), settings), pieces)))
     return result
 
 
 def control_dispersion(study: Study, genes: np.ndarray, layout: Layout) -> Posterior:
     """The posterior of the DNA controls' own rho."""
     dna = layout.only(controls=True)
-    return learn(
-        allelic_model(dna, {}).full, Problems.of(study, genes, dna), Workers(study.experiment.settings)
-    )
+    return learn(allelic_model(dna, {}).full, Problems.of(study, genes, dna), Workers(study.experiment.settings))
 
 
 def _test(model: Model, settings: Settings, piece: _Piece) -> Columns:
@@ -90,9 +82,7 @@ def _test(model: Model, settings: Settings, piece: _Piece) -> Columns:
         points[:, :, 2] = np.exp(np.clip(in_step, GRID[0], GRID[-1]))
         typical[:, 0, 2], df = controls.typical, np.minimum(df, controls.df + df / 2)
 
-    columns = measure(
-        model, problems, Noise(typical, df, posterior=posterior, grid=points), piece.artefacts, settings
-    )
+    columns = measure(model, problems, Noise(typical, df, posterior=posterior, grid=points), piece.artefacts, settings)
     columns["dispersion"] = posterior.typical
     if not model.nulls:
         return columns

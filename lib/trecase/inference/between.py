@@ -12,9 +12,7 @@ from trecase.inference.fdr import adjust
 
 def between_levels(tables: Sequence[pd.DataFrame], effect: str) -> dict[str, Floats]:
     """Welch's test of equal effects in all the levels that have an estimate: `EFFECT_between_p` and `_fdr`."""
-    estimate, se, df = (
-        np.array([t[f"{effect}_log2fc{part}"] for t in tables]) for part in ("", "_se", "_df")
-    )
+    estimate, se, df = (np.array([t[f"{effect}_log2fc{part}"] for t in tables]) for part in ("", "_se", "_df"))
     if effect == "strain":  # an effect on totals includes trans, and is not compared with an allelic one
         allelic = np.array([t["model"] != "trec" for t in tables]) & np.isfinite(estimate)
         estimate = np.where(allelic | ~allelic.any(axis=0), estimate, np.nan)

@@ -29,9 +29,7 @@ MODELS = {
 
 def models(table: pd.DataFrame) -> dict[str, str]:
     """The column prefix and the name of each model that has results in the table."""
-    return {
-        key: name for key, name in MODELS.items() if f"{key}p" in table and table[f"{key}p"].notna().any()
-    }
+    return {key: name for key, name in MODELS.items() if f"{key}p" in table and table[f"{key}p"].notna().any()}
 
 
 def assignment_error(experiment: Experiment) -> pd.DataFrame:
@@ -108,10 +106,7 @@ def concordance(table: pd.DataFrame, standard: str) -> pd.DataFrame:
     """
     others = {key: name for key, name in models(table).items() if key != standard}
     return pd.DataFrame(
-        [
-            {"model": name} | _agreement(table[f"{key}p"], table[f"{standard}p"])
-            for key, name in others.items()
-        ]
+        [{"model": name} | _agreement(table[f"{key}p"], table[f"{standard}p"]) for key, name in others.items()]
     )
 
 

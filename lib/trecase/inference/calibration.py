@@ -88,8 +88,7 @@ def _simulated(group: Group, test: str, settings: Settings) -> Floats:
     size = min(wanted, 2_000 * len(group.problems))
     genes = np.arange(size) * len(group.problems) // size
     pieces = (
-        (group.problems[genes[rows]], group.dna_rho[genes[rows]], [settings.seed, rows.start])
-        for rows in chunks(size)
+        (group.problems[genes[rows]], group.dna_rho[genes[rows]], [settings.seed, rows.start]) for rows in chunks(size)
     )
     return np.concatenate(Workers(settings).map(partial(_redrawn, group.model, test), pieces))
 
@@ -101,9 +100,7 @@ def _redrawn(model: Model, test: str, piece: tuple[Problems, Floats, list[int]])
     loglik, dispersions, coefficients = maximum(null, problems, starts(dna_rho))
     fitted = np.isfinite(loglik)
     seen, dispersions, rng = problems[fitted].seen, dispersions[fitted, 0], np.random.default_rng(seed)
-    maternal, paternal, odds = (
-        product(coefficients[fitted], x) for x in (null.maternal, null.paternal, null.allelic)
-    )
+    maternal, paternal, odds = (product(coefficients[fitted], x) for x in (null.maternal, null.paternal, null.allelic))
     mean = np.exp(np.minimum(np.logaddexp(seen.offset_m + maternal, seen.offset_p + paternal), 25))
     is_dna = np.arange(len(null.allelic)) >= len(null.allelic) - null.controls
     rho = np.where(is_dna, dispersions[:, [2]], dispersions[:, [1]])

@@ -71,9 +71,7 @@ def looks_x_linked(study: Study) -> Flags:
     experiment, layout = study.experiment, study.layout
     shares = []
     for sex in (layout.male, ~layout.male):
-        reads, paternal = (
-            x[:, layout.alleles & sex].sum(axis=1) for x in (experiment.allelic, experiment.paternal)
-        )
+        reads, paternal = (x[:, layout.alleles & sex].sum(axis=1) for x in (experiment.allelic, experiment.paternal))
         shares.append(1 - paternal / np.where(reads > 0, reads, np.nan))
     return (experiment.genes["chrom"] == "").to_numpy(bool) & (shares[0] > _ONE_COPY) & (shares[1] < 0.8)
 

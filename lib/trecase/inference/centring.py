@@ -29,9 +29,7 @@ def estimate_centring(experiment: Experiment, layout: Layout) -> Centring:
     cells = np.ix_(experiment.kind == "autosome", layout.alleles)
     typical = typical_share(experiment.paternal[cells], experiment.allelic[cells])
     shift = np.full(len(layout.male), np.nan)
-    shift[layout.alleles] = np.where(
-        typical.genes >= LEAST_GENES, logit(typical.share.clip(0.01, 0.99)), np.nan
-    )
+    shift[layout.alleles] = np.where(typical.genes >= LEAST_GENES, logit(typical.share.clip(0.01, 0.99)), np.nan)
     shift += logit(layout.dose)
     if np.isnan(shift).all():
         return no_centring(layout)

@@ -108,9 +108,7 @@ def _gene_classes(design: Design) -> list[Design]:
             (usual, large),
             (usual, silencing),
         ]
-    return [
-        replace(design, ridge=np.append(design.ridge[: -len(sds)], np.power(sds, -2.0))) for sds in classes
-    ]
+    return [replace(design, ridge=np.append(design.ridge[: -len(sds)], np.power(sds, -2.0))) for sds in classes]
 
 
 @cache

@@ -34,9 +34,7 @@ def measure(model: Model, problems: Problems, noise: Noise, artefacts: Floats, s
     `artefacts` is the range of parent effects (genes by 2) that something other than imprinting could cause;
     `artefact_p` tests against that range.
     """
-    fits = problems.fit(
-        model.full, noise.dispersions, contrasts=[*model.effects.values(), *np.eye(model.full.size)]
-    )
+    fits = problems.fit(model.full, noise.dispersions, contrasts=[*model.effects.values(), *np.eye(model.full.size)])
     peak, count = fits.loglik[:, 0], len(model.effects)
     penalty = np.einsum("gk,k->g", fits.estimate[:, 0, count:] ** 2, model.full.ridge) / 2
     columns: Columns = {"loglik": peak + penalty + problems.constant()}
@@ -74,9 +72,7 @@ class _Profile:
             "low": low,
             "high": high,
             "min_effect_p": self.outside(-least, least),
-            "balance_p": stdtr(
-                self.noise.df, (np.abs(self.estimate) - logit(settings.near_balance)) / self.se
-            ),
+            "balance_p": stdtr(self.noise.df, (np.abs(self.estimate) - logit(settings.near_balance)) / self.se),
         }
 
     def outside(self, low: Floats, high: Floats) -> Floats:
@@ -117,9 +113,7 @@ class _Profile:
             bracketed = np.isfinite(far[0])
             end = np.where(bracketed, far, near + 1)
             part = (target - near[1]) / (end[1] - near[1])
-            reach[:, lopsided] = np.where(bracketed, near[0] + part * (end[0] - near[0]), np.inf).reshape(
-                2, -1
-            )
+            reach[:, lopsided] = np.where(bracketed, near[0] + part * (end[0] - near[0]), np.inf).reshape(2, -1)
             inside = near[0] + np.clip(part, 0.2, 0.8) * (end[0] - near[0])
             step = np.where(bracketed, inside, np.minimum(1.6 * step, _FAR))
         return self.estimate - reach[0], self.estimate + reach[1]

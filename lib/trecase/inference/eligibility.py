@@ -25,9 +25,7 @@ class Eligibility(NamedTuple):
 
     @property
     def model(self) -> np.ndarray:
-        return np.select(
-            [self.totals & self.alleles, self.totals, self.alleles], ["trecase", "trec", "alleles"], ""
-        )
+        return np.select([self.totals & self.alleles, self.totals, self.alleles], ["trecase", "trec", "alleles"], "")
 
 
 def eligibility(study: Study) -> Eligibility:
@@ -55,6 +53,4 @@ def eligibility(study: Study) -> Eligibility:
     }
     reason = np.select(list(reasons.values()), list(reasons), "reads of only one allele can map")
     least = max(settings.min_allelic * study.moderated, 1e-9)
-    return Eligibility(
-        tested_kind & expressed & (most_total > 0), alleles, alleles & (least_cross < least), reason
-    )
+    return Eligibility(tested_kind & expressed & (most_total > 0), alleles, alleles & (least_cross < least), reason)

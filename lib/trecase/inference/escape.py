@@ -17,9 +17,7 @@ from trecase.inference.study import Study
 LEAST_SKEW = 0.85
 #: A gene escapes if the inactive X gives over this fraction of the active X's expression (Carrel and Willard 2005).
 LEVEL = 0.1
-_CIS = (
-    2.5  # where the inactive X is always one strain's, a cis effect up to this fold is not taken for escape
-)
+_CIS = 2.5  # where the inactive X is always one strain's, a cis effect up to this fold is not taken for escape
 
 
 def escape(study: Study) -> GeneColumns:

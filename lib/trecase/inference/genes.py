@@ -47,16 +47,14 @@ def fit_genes(study: Study) -> pd.DataFrame:
     for test in TESTS:
         columns[f"{test}_fdr"] = adjust(columns[f"{test}_p"])
     x_linked = calls.looks_x_linked(study)
-    columns["imprinting_fdr"] = calls.imprinting_fdr(columns, calls.beyond_trivial(columns, guarded, artefacts), x_linked)
+    columns["imprinting_fdr"] = calls.imprinting_fdr(
+        columns, calls.beyond_trivial(columns, guarded, artefacts), x_linked
+    )
 
     tested = np.any([np.isfinite(columns[f"{test}_p"]) for test in TESTS], axis=0)
     reasons = {"ok": tested, "the fit did not converge": failed, **no_ratio}
-    status = np.select(
-        list(reasons.values()), list(reasons), "this design allows no test of the gene's counts"
-    )
-    notes = no_ratio | _notes(
-        study, usable, columns, x_linked, guarded=(guarded > plain) & (adjust(plain) <= fdr)
-    )
+    status = np.select(list(reasons.values()), list(reasons), "this design allows no test of the gene's counts")
+    notes = no_ratio | _notes(study, usable, columns, x_linked, guarded=(guarded > plain) & (adjust(plain) <= fdr))
     has_inbreds = (study.layout.totals & ~study.layout.f1).any()
     table = {
         "gene": experiment.genes["gene"],
@@ -69,14 +67,8 @@ def fit_genes(study: Study) -> pd.DataFrame:
         "note": _joined({text: genes & tested for text, genes in notes.items()}),
         **_effects(columns, usable),
         "imprinting_fdr": columns["imprinting_fdr"],
-        **{
-            f"{test}_{part}": columns[f"{test}_{part}"]
-            for test in TESTS
-            for part in ("stat", "df", "p", "fdr")
-        },
-        **{
-            name: x for name, x in columns.items() if name.endswith(("lambda", "empirical_p", "permutations"))
-        },
+        **{f"{test}_{part}": columns[f"{test}_{part}"] for test in TESTS for part in ("stat", "df", "p", "fdr")},
+        **{name: x for name, x in columns.items() if name.endswith(("lambda", "empirical_p", "permutations"))},
         **{name: columns[name] for name in ("escape_p", "escape_fdr") if name in columns},
         **{name: columns[name] for name in ("loglik", "phi", "rho")},
         "mean_total": _row_means(experiment.total[:, study.layout.totals]),

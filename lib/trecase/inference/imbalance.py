@@ -38,8 +38,7 @@ def imbalance_table(study: Study, *, published: bool = True) -> pd.DataFrame:
     """A row for every gene and cross. The crosses share each gene's dispersion and its DNA controls."""
     experiment, layout = study.experiment, study.layout
     crosses = {
-        name: layout.alleles & (experiment.cross == name)
-        for name in sorted(set(experiment.cross[layout.alleles]))
+        name: layout.alleles & (experiment.cross == name) for name in sorted(set(experiment.cross[layout.alleles]))
     }
     bias, source = _bias(study)
     obstacles = {
@@ -71,8 +70,7 @@ def imbalance_table(study: Study, *, published: bool = True) -> pd.DataFrame:
         }
         status = np.select(list(reasons.values()), list(reasons), "ok")
         effect = {
-            part: np.where(status == "ok", fitted[f"cross{k}{part}"], np.nan)
-            for part in ("", "_low", "_high", "_stat")
+            part: np.where(status == "ok", fitted[f"cross{k}{part}"], np.nan) for part in ("", "_low", "_high", "_stat")
         }
         p, expected = chisquare.tails(effect["_stat"], np.ones(len(bias))), _expected(study, samples, bias)
         shares = map(expit, (effect[""], effect["_low"], effect["_high"]))
@@ -93,9 +91,7 @@ def imbalance_table(study: Study, *, published: bool = True) -> pd.DataFrame:
         if published:
             dna = layout.controls
             counted = replace(experiment, a=np.where(dna, experiment.a, a), b=np.where(dna, experiment.b, b))
-            table = table.join(
-                published_models(counted, samples, dna, np.where(status == "ok", expected, np.nan))
-            )
+            table = table.join(published_models(counted, samples, dna, np.where(status == "ok", expected, np.nan)))
         tables.append(table)
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)
 

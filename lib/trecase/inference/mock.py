@@ -35,9 +35,7 @@ def mock_crosses(study: Study, most: int) -> pd.DataFrame:
                 "mother": sheet["mother"].mask(swapped, sheet["father"]),
                 "father": sheet["father"].mask(swapped, sheet["mother"]),
             }
-            mock = replace(
-                part, genes=genes, samples=sheet.assign(**parents), total=np.full_like(part.total, np.nan)
-            )
+            mock = replace(part, genes=genes, samples=sheet.assign(**parents), total=np.full_like(part.total, np.nan))
             table = fit_genes(Study(mock)).dropna(subset="parent_p")
             tables.append(table.assign(cross=cross, relabelled=", ".join(sheet["sample"][swapped]))[COLUMNS])
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)

@@ -53,9 +53,7 @@ def _fit(
         return partial(cross_model, form=Form(by_sex, parent_in_totals, ridge=WEAK_PRIOR), tests=tests)
 
     rows = layout.only(alleles=True, controls=True)
-    alleles = moderated_tests(
-        study, np.flatnonzero(with_alleles), rows, builder("nuisance"), artefacts=artefacts
-    )
+    alleles = moderated_tests(study, np.flatnonzero(with_alleles), rows, builder("nuisance"), artefacts=artefacts)
     totals, genes, rows = GeneColumns(len(artefacts)), np.flatnonzero(with_totals), layout.only(totals=True)
     if len(genes):
         posterior = gene_dispersion(study, genes, rows, builder("direction"))
@@ -66,26 +64,16 @@ def _fit(
     result.absorb(totals)
     result.absorb(alleles)
     result["phi"], result["rho"] = totals["dispersion"], alleles["dispersion"]
-    result["loglik"] = np.where(with_totals, totals["loglik"], 0) + np.where(
-        with_alleles, alleles["loglik"], 0
-    )
+    result["loglik"] = np.where(with_totals, totals["loglik"], 0) + np.where(with_alleles, alleles["loglik"], 0)
     result["loglik"][~with_totals & ~with_alleles] = np.nan
     for test in tests:
         parts = [part for part in (totals, alleles) if f"{test}_df" in part]
         if parts:  # independent chi-square values add; a failed part leaves NaN
             df = np.sum([np.nan_to_num(part[f"{test}_df"]) for part in parts], axis=0)
-            statistic = np.sum(
-                [np.where(part[f"{test}_df"] > 0, part[f"{test}_stat"], 0) for part in parts], axis=0
-            )
-            result[f"{test}_stat"], result[f"{test}_df"] = (
-                np.where(df > 0, x, np.nan) for x in (statistic, df)
-            )
+            statistic = np.sum([np.where(part[f"{test}_df"] > 0, part[f"{test}_stat"], 0) for part in parts], axis=0)
+            result[f"{test}_stat"], result[f"{test}_df"] = (np.where(df > 0, x, np.nan) for x in (statistic, df))
     if "consistency" in tests and "strain" in alleles and "strain_total" in totals:
-        sexes = [
-            f"_{sex}"
-            for sex in layout.sexes
-            if f"strain_{sex}" in alleles and f"strain_total_{sex}" in totals
-        ]
+        sexes = [f"_{sex}" for sex in layout.sexes if f"strain_{sex}" in alleles and f"strain_total_{sex}" in totals]
         statistics = [_disagreement(result, f"strain{sex}", f"strain_total{sex}") for sex in sexes or [""]]
         result["consistency_stat"] = np.sum(statistics, axis=0)
         result["consistency_df"] = np.where(np.isnan(result["consistency_stat"]), np.nan, len(statistics))
@@ -99,7 +87,5 @@ def _disagreement(columns: GeneColumns, first: str, second: str) -> Floats:
     """Welch's test of two independent effects being equal, as a chi-square value on one df."""
     variances = [columns[f"{name}_se"] ** 2 for name in (first, second)]
     both = variances[0] + variances[1]
-    df = both**2 / (
-        variances[0] ** 2 / columns[f"{first}_t_df"] + variances[1] ** 2 / columns[f"{second}_t_df"]
-    )
+    df = both**2 / (variances[0] ** 2 / columns[f"{first}_t_df"] + variances[1] ** 2 / columns[f"{second}_t_df"])
     return chisquare.statistic_at(2 * stdtr(df, -np.abs(columns[first] - columns[second]) / np.sqrt(both)), 1)

@@ -24,9 +24,7 @@ def fit_paper(study: Study, usable: Eligibility, artefacts: Floats) -> GeneColum
     """The statistics, p-values and effects of every eligible gene."""
     settings, result = study.experiment.settings, GeneColumns(len(artefacts))
     for genes, group in groups(study, usable):
-        pieces = (
-            (group.problems[rows], group.dna_rho[rows], artefacts[genes[rows]]) for rows in chunks(len(genes))
-        )
+        pieces = ((group.problems[rows], group.dna_rho[rows], artefacts[genes[rows]]) for rows in chunks(len(genes)))
         columns = stacked(Workers(settings).map(partial(_fit, group.model, settings), pieces))
         for test in group.model.nulls:
             columns |= calibrate(group, test, columns[f"{test}_stat"], settings)
@@ -45,17 +43,13 @@ def groups(study: Study, usable: Eligibility) -> Iterator[tuple[np.ndarray, Grou
     for members, chromosome in study.chromosomes():
         for totals, alleles in ((True, True), (True, False), (False, True)):
             genes = np.flatnonzero(members & (usable.totals == totals) & (usable.alleles == alleles))
-            form = Form(
-                True, "shared" if alleles else "direction", settings.parsimonious, log_size=study.log_sizes
-            )
+            form = Form(True, "shared" if alleles else "direction", settings.parsimonious, log_size=study.log_sizes)
             for subset, layout in study.by_controls(
                 genes, chromosome.only(totals=totals, alleles=alleles, controls=alleles)
             ):
                 chosen = genes[subset]
                 rho = (
-                    control_dispersion(study, chosen, layout).typical
-                    if layout.controls.any()
-                    else np.ones(len(chosen))
+                    control_dispersion(study, chosen, layout).typical if layout.controls.any() else np.ones(len(chosen))
                 )
                 model, problems = (
                     cross_model(layout, form, settings.tests),

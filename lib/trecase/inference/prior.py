@@ -42,9 +42,7 @@ def fit_prior(evidence: Floats, log_depth: Floats, nodes: Floats) -> Floats:
         shares = softmax(np.pad(log_odds, [(0, 0), (1, 0)]), axis=1)
         tables = np.einsum("pc,pbk->bpck", shares, _masses(shape, depths, nodes))
         tables[:, 1:] = (tables[:, 1:] - tables[:, :1]) / 1e-5
-        sums = np.hstack(
-            [t.reshape(len(t), -1) @ member.T for t, member in zip(tables, members, strict=True)]
-        )
+        sums = np.hstack([t.reshape(len(t), -1) @ member.T for t, member in zip(tables, members, strict=True)])
         scores = sums[1:] / sums[0]
         information = np.einsum("pg,qg->pq", scores, scores) + np.eye(len(z))
         return np.log(sums[0]).sum() - z @ z / 2, scores.sum(axis=1) - z, information

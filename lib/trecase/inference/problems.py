@@ -141,9 +141,7 @@ class Problems:
             out,
         )
         first = likelihood.CONTRASTS
-        return Fits._make(
-            [*np.moveaxis(out[..., :first], 2, 0), out[..., first::2], out[..., first + 1 :: 2]]
-        )
+        return Fits._make([*np.moveaxis(out[..., :first], 2, 0), out[..., first::2], out[..., first + 1 :: 2]])
 
 
 def product(genes: Floats, rows: Floats) -> Floats:

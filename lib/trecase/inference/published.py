@@ -117,9 +117,7 @@ class PooledCross:
             return (self.y_dna if self.father_b else self.x_dna) / (self.y_dna + self.x_dna)
 
     def binomial(self) -> Estimate:
-        b, a = (
-            np.where(self.wanted, reads, np.nan) for reads in (self.y, self.x)[:: 1 if self.father_b else -1]
-        )
+        b, a = (np.where(self.wanted, reads, np.nan) for reads in (self.y, self.x)[:: 1 if self.father_b else -1])
         estimate = binomial(b, a, test=self.settings.binomial_test, null=self.dose)
         return Estimate(*np.where(self.wanted, estimate, np.nan))
 

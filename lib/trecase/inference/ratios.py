@@ -34,9 +34,7 @@ def likelihood_ratios(model: Model, problems: Problems, dna_rho: Floats, tests: 
     full = maximum(model.full, problems, starts(dna_rho))
     nulls = {test: maximum(model.nulls[test], problems, full.dispersions) for test in tests}
     for test, null in nulls.items():
-        beaten = np.flatnonzero(
-            null.loglik > full.loglik + _SLACK
-        )  # the full fit stopped at a lesser maximum
+        beaten = np.flatnonzero(null.loglik > full.loglik + _SLACK)  # the full fit stopped at a lesser maximum
         if len(beaten):
             start = product(null.coefficients[beaten], model.full.least_squares @ model.nulls[test].linear)
             full.keep_higher(beaten, _climb(model.full, problems[beaten], null.dispersions[beaten], start))
@@ -69,6 +67,4 @@ def maximum(design: Design, problems: Problems, dispersions: Floats, start: Floa
 
 def _climb(design: Design, problems: Problems, dispersions: Floats, start: Floats | None = None) -> Maximum:
     fits = problems.fit(design, dispersions, free=True, contrasts=np.eye(design.size), start=start)
-    return Maximum(
-        fits.loglik[:, 0], np.stack([fits.phi, fits.rho, dispersions[..., 2]], axis=2), fits.estimate[:, 0]
-    )
+    return Maximum(fits.loglik[:, 0], np.stack([fits.phi, fits.rho, dispersions[..., 2]], axis=2), fits.estimate[:, 0])

@@ -87,9 +87,7 @@ class Study:
     def chromosomes(self) -> list[tuple[Flags, Layout]]:
         """The autosomal genes and the chrX genes, each with their layout."""
         kind = self.experiment.kind
-        return [(kind == "autosome", self.layout)] + [(kind == "x", self.x_layout)] * bool(
-            (kind == "x").any()
-        )
+        return [(kind == "autosome", self.layout)] + [(kind == "x", self.x_layout)] * bool((kind == "x").any())
 
     def maternal_weight(self, genes: np.ndarray, layout: Layout) -> Floats:
         """The maternal copy's share when there are no effects: genes (or one row for all) by samples."""
@@ -106,6 +104,4 @@ class Study:
     def technical_odds(self, genes: np.ndarray) -> Floats:
         """The log odds of a paternal read that come from mapping bias and centring, not from the gene."""
         bias = self.bias[genes, None]
-        return self.centring.paternal + self.layout.toward_b * (
-            bias if np.any(bias != bias[:1]) else bias[:1]
-        )
+        return self.centring.paternal + self.layout.toward_b * (bias if np.any(bias != bias[:1]) else bias[:1])

@@ -17,9 +17,7 @@ from numba.extending import intrinsic, lower_builtin, lower_cast, models, regist
 from numba.np.arrayobj import populate_array
 
 WIDTH = 8
-_FLOATS, _INTEGERS, _BITS = (
-    ir.VectorType(t, WIDTH) for t in (ir.DoubleType(), ir.IntType(64), ir.IntType(1))
-)
+_FLOATS, _INTEGERS, _BITS = (ir.VectorType(t, WIDTH) for t in (ir.DoubleType(), ir.IntType(64), ir.IntType(1)))
 
 Lanes = Any  # for annotations: both types exist in compiled code only
 Mask = Any
@@ -50,8 +48,7 @@ def _define(function: Any, operands: tuple[Any, ...], result: Any, emit: Callabl
 
     def typer(*given: Any) -> Any:
         fits = [
-            g == due or (due == _lanes and isinstance(g, types.Number))
-            for g, due in zip(given, operands, strict=False)
+            g == due or (due == _lanes and isinstance(g, types.Number)) for g, due in zip(given, operands, strict=False)
         ]
         return result if all(fits) and not all(isinstance(g, types.Number) for g in given) else None
 
@@ -126,9 +123,7 @@ _define(operator.neg, (_lanes,), _lanes, lambda builder, a: builder.fneg(a))
 _define(operator.and_, (_mask, _mask), _mask, lambda builder, a, b: builder.and_(a, b))
 _define(operator.or_, (_mask, _mask), _mask, lambda builder, a, b: builder.or_(a, b))
 _define(operator.invert, (_mask,), _mask, lambda builder, a: builder.xor(a, _BITS(1)))
-_define(
-    operator.getitem, (_lanes, types.intp), types.float64, lambda builder, a, i: builder.extract_element(a, i)
-)
+_define(operator.getitem, (_lanes, types.intp), types.float64, lambda builder, a, i: builder.extract_element(a, i))
 _define(where, (_mask, _lanes, _lanes), _lanes, lambda builder, *operands: builder.select(*operands))
 _define(
     anywhere,

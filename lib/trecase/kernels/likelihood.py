@@ -39,9 +39,7 @@ _MOST_STEPS = 150
 _LONGEST_STEP = 2.5
 
 # Helpers borrow the caller's arrays and are never called from Python: no reference counts, no wrappers.
-_helper = njit(
-    error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True
-)
+_helper = njit(error_model="numpy", _nrt=False, no_cpython_wrapper=True, no_cfunc_wrapper=True, forceinline=True)
 
 
 class Observations(NamedTuple):

@@ -182,9 +182,7 @@ def _keep_panel(gene: Gene, left: float, width: float, scale: float) -> float:
     if error <= 1e-6:
         panel, mass = gene.panels, 0.0
         for k in range(_POINTS):
-            gene.moment += (
-                width * _WEIGHTS[k] * values[k] / (1 + math.exp(-left - width * (_NODES[k] + 1) / 2))
-            )
+            gene.moment += width * _WEIGHTS[k] * values[k] / (1 + math.exp(-left - width * (_NODES[k] + 1) / 2))
         for order in range(_POINTS + 1):
             term = 0.0
             for k in range(_POINTS):

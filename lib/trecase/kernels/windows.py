@@ -50,9 +50,7 @@ def _one_pass(
                 out[1, end + 1 - length] = seen[slot, 1]
 
 
-def occurrences(
-    text: Bytes, split: int, length: int, track: Callable[[range], Any] = lambda passes: passes
-) -> Bytes:
+def occurrences(text: Bytes, split: int, length: int, track: Callable[[range], Any] = lambda passes: passes) -> Bytes:
     """For each position's window, its copies in `text[:split]` and in `text[split:]`: 0, 1, or 2 for more.
 
     Both are 0 where the window has a letter other than ACGT. `track` may wrap the passes to show progress.

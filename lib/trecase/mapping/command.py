@@ -20,9 +20,7 @@ def simulate_bias_command(
     strains: Annotated[
         str, typer.Option(help="A,B: columns of the VCF, or `reference` for the genome's own strain.")
     ] = "",
-    write_reads: Annotated[
-        Path | None, typer.Option(help="Write the reads to this FASTQ file, and stop.")
-    ] = None,
+    write_reads: Annotated[Path | None, typer.Option(help="Write the reads to this FASTQ file, and stop.")] = None,
     write_parents: Annotated[Path | None, typer.Option(help="Write A.fa and B.fa to this folder.")] = None,
     alignments_a: Annotated[
         Path | None, typer.Option(help="SAM or BAM of those reads, aligned or assigned to strain A.")

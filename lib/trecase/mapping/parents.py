@@ -30,9 +30,7 @@ class Parents:
         self._start_of = dict(zip(records, self._starts.tolist(), strict=False))
         self._rows = np.array([self.rows[name] for _, name in records])
         self.split = int(self._starts[len(a)])
-        self.long_enough = np.array(
-            [min(len(a[name]), len(b[name])) >= read_length for name in self.genes] + [False]
-        )
+        self.long_enough = np.array([min(len(a[name]), len(b[name])) >= read_length for name in self.genes] + [False])
 
     def origin(self, reads: Integers) -> tuple[Integers, Integers]:
         """The parent (0 or 1) and the gene's row that each read comes from."""
@@ -54,9 +52,7 @@ class Parents:
         """The start and gene row of a read named by `fastq`. Raises KeyError or ValueError for any other."""
         label, position, length, gene = name.split(":", 3)
         parent, offset = LABELS.index(label), int(position) - 1
-        if int(length) != self.read_length or not 0 <= offset <= len(self.sequences[parent][gene]) - int(
-            length
-        ):
+        if int(length) != self.read_length or not 0 <= offset <= len(self.sequences[parent][gene]) - int(length):
             raise ValueError(name)
         return self._start_of[parent, gene] + offset, self.rows[gene]
 

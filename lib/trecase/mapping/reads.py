@@ -29,9 +29,7 @@ class ReadSimulation:
     def __init__(self, parents: Parents, *, progress: bool = False) -> None:
         self.parents, self.progress = parents, progress
         text = np.frombuffer(parents.text.encode("ascii"), np.uint8)
-        self._copies = occurrences(
-            text, parents.split, parents.read_length, partial(self._track, "Finding repeats")
-        )
+        self._copies = occurrences(text, parents.split, parents.read_length, partial(self._track, "Finding repeats"))
 
     def aligned(self, *, threads: int = 1) -> pd.DataFrame:
         """The bias table under `bwa aln`.
@@ -73,13 +71,9 @@ class ReadSimulation:
     def _align(self, reads: Integers, parent: int, threads: int) -> Iterator[Hits]:
         if not len(reads):
             return
-        [aligner] = [
-            Aligner(self.parents, of, threads) for of in self._track(f"Indexing {LABELS[parent]}", [parent])
-        ]
+        [aligner] = [Aligner(self.parents, of, threads) for of in self._track(f"Indexing {LABELS[parent]}", [parent])]
         for first in self._track(f"Aligning to {LABELS[parent]}", range(0, len(reads), _BATCH)):
-            yield aligner.align(
-                [self.parents.read(start) for start in reads[first : first + _BATCH].tolist()]
-            )
+            yield aligner.align([self.parents.read(start) for start in reads[first : first + _BATCH].tolist()])
 
     def _track(self, step: str, items: Iterable[Any]) -> Iterable[Any]:
         return track(items, step, console=Console(stderr=True)) if self.progress else items

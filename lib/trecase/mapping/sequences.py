@@ -73,9 +73,7 @@ def _merged(exons: pd.DataFrame) -> pd.DataFrame:
 
 
 def _by_chromosome(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    return {
-        chromosome_key(str(name)): rows for name, rows in table.groupby("chrom", sort=False, observed=True)
-    }
+    return {chromosome_key(str(name)): rows for name, rows in table.groupby("chrom", sort=False, observed=True)}
 
 
 def exonic(exons: pd.DataFrame) -> Callable[[pd.Series, pd.Series], Flags]:

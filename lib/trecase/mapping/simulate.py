@@ -79,9 +79,7 @@ def simulate_bias(
     elif reference and vcf and gtf and not (parent_a or parent_b):
         a, b = _from_variants(Path(reference), Path(vcf), Path(gtf), strains)
     else:
-        raise InputError(
-            "Give either two FASTA files, one per parent, or --reference, --vcf, --gtf and --strains."
-        )
+        raise InputError("Give either two FASTA files, one per parent, or --reference, --vcf, --gtf and --strains.")
     parents = _checked(Parents(a, b, read_length))
     simulation = ReadSimulation(parents, progress=progress)
     if write_parents:
@@ -119,9 +117,7 @@ def _check_paths(inputs: list[Name | None], outputs: list[Name | None]) -> None:
         raise InputError(f"{twice[0]} is given twice. Each parent needs its own file.")
     for path in (Path(path) for path in outputs if path):
         if path.resolve() in given or path.is_dir():
-            raise InputError(
-                f"{path} is an input or a folder, and will not be overwritten. Name another file."
-            )
+            raise InputError(f"{path} is an input or a folder, and will not be overwritten. Name another file.")
         with _writing(path):
             path.parent.mkdir(parents=True, exist_ok=True)
 
@@ -162,13 +158,9 @@ def _checked(parents: Parents) -> Parents:
             "Give each gene the same name in both files."
         )
     if not parents.long_enough.any():
-        raise InputError(
-            f"Every gene is shorter than a read of {parents.read_length} bp. Lower --read-length."
-        )
+        raise InputError(f"Every gene is shorter than a read of {parents.read_length} bp. Lower --read-length.")
     if alone := len(parents.rows) - len(parents.genes):
-        log.warning(
-            f"{alone:,} records are in one parent only. Reads may align to them, but they get no row."
-        )
+        log.warning(f"{alone:,} records are in one parent only. Reads may align to them, but they get no row.")
     return parents
 
 

@@ -23,11 +23,7 @@ def gene_explorer(experiment: Experiment, checked: pd.DataFrame, fitted: pd.Data
     surest = fitted.sort_values(["imprinting_fdr", "strain_fdr"]).head(1)
     search = widgets.Text(description="Gene", placeholder="A name, then Enter", continuous_update=False)
     picture, estimates = widgets.Image(format="svg+xml"), widgets.HTML()
-    draws = [
-        draw
-        for draw, x in ((gene_share, experiment.a), (gene_totals, experiment.total))
-        if np.isfinite(x).any()
-    ]
+    draws = [draw for draw, x in ((gene_share, experiment.a), (gene_totals, experiment.total)) if np.isfinite(x).any()]
     height = 1.2 + 0.3 * sample_groups(experiment, checked)["group"].nunique()
 
     def show(change: dict[str, str]) -> None:
@@ -38,9 +34,7 @@ def gene_explorer(experiment: Experiment, checked: pd.DataFrame, fitted: pd.Data
             return
         with mpl.rc_context(style.RC | {"text.parse_math": False}):
             figure = Figure((10, height), layout="constrained")
-            for draw, ax in zip(
-                draws, figure.subplots(1, len(draws), squeeze=False, sharey=True)[0], strict=True
-            ):
+            for draw, ax in zip(draws, figure.subplots(1, len(draws), squeeze=False, sharey=True)[0], strict=True):
                 draw(experiment, checked, change["new"], ax=ax)
             picture.value, picture.layout.display = as_svg(figure).encode(), None
         rows = main_columns(fitted[fitted["gene"] == gene], experiment.settings.split_by)

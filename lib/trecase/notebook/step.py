@@ -44,9 +44,7 @@ class Step(Page, handover.Results):
         names = experiment.samples.to_csv() + "".join(gene_names(experiment.genes).tolist())
         self.style["text.parse_math"] = "$" not in names  # a name with dollar signs is no formula
 
-    def each_level(
-        self, name: str, caption: str, levels: list[Level], draw: Callable[..., Any], **layout: Any
-    ) -> None:
+    def each_level(self, name: str, caption: str, levels: list[Level], draw: Callable[..., Any], **layout: Any) -> None:
         """A figure with a panel for each level, drawn by `draw(level, ax=ax)`. With no level, nothing."""
         if not levels:
             return
@@ -63,9 +61,7 @@ class Step(Page, handover.Results):
     def explore(self) -> None:
         """Show the gene explorer. `trecase run` leaves it out, since a widget needs a live kernel."""
         if handover.take_parsed():
-            self.say(
-                "The report's front page has a gene search. In JupyterLab, this cell shows a gene explorer."
-            )
+            self.say("The report's front page has a gene search. In JupyterLab, this cell shows a gene explorer.")
             return
         from trecase.notebook.explorer import gene_explorer
 

@@ -48,9 +48,7 @@ def assignment_error(level: Level, *, ax: Axes | None = None) -> Axes:
     colours = style.STRAIN_A, style.STRAIN_B
     for column, strain, colour in zip(("error_a", "error_b"), level.strains, colours, strict=True):
         if level.has(column):
-            ax.plot(
-                errors, _share_above(level.table[column], errors), color=colour, label=f"{strain} inbreds"
-            )
+            ax.plot(errors, _share_above(level.table[column], errors), color=colour, label=f"{strain} inbreds")
     ax.axvline(diagnostics.MISASSIGNED, **style.GUIDE)
     ax.set(xscale="log", xlabel="Reads assigned to the wrong strain", ylabel="Genes with more")
     ax.xaxis.set_major_formatter(lambda x, _: f"{100 * x:g}%")

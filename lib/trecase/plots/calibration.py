@@ -32,18 +32,14 @@ def mock_qq(level: Level, *, ax: Axes | None = None) -> Axes:
     for (cross, _), split in level.table.groupby(["cross", "relabelled"], sort=False):
         new = cross not in ax.get_legend_handles_labels()[1]
         colour = (style.SKY, style.ACCENT)[crosses.index(cross) % 2]
-        ax.plot(
-            *_quantiles(split["parent_p"]), color=colour, linewidth=1.2, label=f"{cross}" if new else None
-        )
+        ax.plot(*_quantiles(split["parent_p"]), color=colour, linewidth=1.2, label=f"{cross}" if new else None)
     return _qq_frame(ax)
 
 
 def qq(series: Mapping[str, pd.Series], *, ax: Axes | None = None) -> Axes:
     """A QQ line for each named set of p-values."""
     ax = style.axes(ax)
-    for (name, p), colour in zip(
-        series.items(), (style.GREY, style.ACCENT, style.SKY, style.INK), strict=False
-    ):
+    for (name, p), colour in zip(series.items(), (style.GREY, style.ACCENT, style.SKY, style.INK), strict=False):
         ax.plot(*_quantiles(p), color=colour, label=name)
     return _qq_frame(ax)
 
@@ -51,9 +47,7 @@ def qq(series: Mapping[str, pd.Series], *, ax: Axes | None = None) -> Axes:
 def calibrated_qq(level: Level, test: str = "parent", *, ax: Axes | None = None) -> Axes:
     """A test's p-values before and after calibration, with `method: paper`."""
     raw = chisquare.tails(*(level.table[f"{test}_{part}"].to_numpy(float) for part in ("stat", "df")))
-    return qq(
-        {f"{test}, uncalibrated": pd.Series(raw), f"{test}, calibrated": level.table[f"{test}_p"]}, ax=ax
-    )
+    return qq({f"{test}, uncalibrated": pd.Series(raw), f"{test}, calibrated": level.table[f"{test}_p"]}, ax=ax)
 
 
 def against_permutations(level: Level, test: str = "parent", *, ax: Axes | None = None) -> Axes:
@@ -78,9 +72,7 @@ def gc_response(level: Level, *, ax: Axes | None = None) -> Axes:
     if effects is None:
         raise ValueError("Too few genes have a GC content to estimate its effect.")
     rows = gc.index[np.linspace(0.01 * len(gc), 0.99 * len(gc), 60).astype(int)]
-    ax.plot(
-        gc[rows], effects[rows][:, level.study.layout.totals] / np.log(2), color=style.GREY, linewidth=0.8
-    )
+    ax.plot(gc[rows], effects[rows][:, level.study.layout.totals] / np.log(2), color=style.GREY, linewidth=0.8)
     ax.set(xlabel="GC content", ylabel="log2 enrichment in a sample")
     return ax
 

@@ -34,9 +34,7 @@ def _dots(ax: Axes, counts: pd.DataFrame, column: str) -> None:
     rows, groups = pd.factorize(counts["group"])
     members = counts.groupby("group")["sample"]
     y = rows + 0.6 * ((members.cumcount() + 0.5) / members.transform("size") - 0.5)
-    colours = np.where(
-        counts["rna"], np.where(counts["mother_b"], style.STRAIN_B, style.STRAIN_A), style.GREY
-    )
+    colours = np.where(counts["rna"], np.where(counts["mother_b"], style.STRAIN_B, style.STRAIN_A), style.GREY)
     used = counts["used"].to_numpy(bool)
     ax.scatter(counts[column][used], y[used], s=22, color=colours[used], linewidths=0, zorder=3)
     ax.scatter(counts[column][~used], y[~used], s=22, color=style.ALERT, marker="x", linewidths=1, zorder=3)

@@ -52,12 +52,8 @@ def genome_map(level: Level, *, ax: Axes | None = None) -> Axes:
     ax.hlines(range(len(lengths)), 0, lengths, color="#DDDDDD", linewidth=4, zorder=1)
     for (parent, colour), marker, shift in zip(COLOURS.items(), "v^", (-0.11, 0.11), strict=True):
         genes = found[found["expressed"] == parent]
-        ax.scatter(
-            genes["x"], genes["y"] + shift, s=24, marker=marker, color=colour, linewidths=0, label=parent
-        )
-    letter = (
-        _LABEL_WIDTH * lengths.max() * 9 / (ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi)
-    )
+        ax.scatter(genes["x"], genes["y"] + shift, s=24, marker=marker, color=colour, linewidths=0, label=parent)
+    letter = _LABEL_WIDTH * lengths.max() * 9 / (ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi)
     for row, genes in found.groupby("y"):
         for x, text in _labels(genes, letter, near=0.02 * lengths.max()):
             ax.text(x, row - 0.24, text, fontsize=7, ha="center", va="bottom", fontstyle="italic")

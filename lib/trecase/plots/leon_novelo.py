@@ -21,12 +21,8 @@ def table_1(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Our rates with 95% intervals, and the paper's, for the models that it lists."""
     ax, table = style.axes(ax), table.dropna(subset="paper")
     depth = table["dna_depth"].map("DNA depth × {:g}".format, na_action="ignore").fillna("")
-    names = [
-        "; ".join(filter(None, parts)) for parts in zip(table["model"], table["variant"], depth, strict=True)
-    ]
-    ax.errorbar(
-        table["ours"], names, xerr=1.96 * table["standard_error"], fmt="o", markersize=4, label="ours"
-    )
+    names = ["; ".join(filter(None, parts)) for parts in zip(table["model"], table["variant"], depth, strict=True)]
+    ax.errorbar(table["ours"], names, xerr=1.96 * table["standard_error"], fmt="o", markersize=4, label="ours")
     ax.scatter(table["paper"], names, marker="D", facecolors="none", edgecolors=style.ACCENT, label="paper")
     ax.axvline(5, **style.GUIDE)
     ax.invert_yaxis()
@@ -40,15 +36,11 @@ def figure_2(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 
 
 def figure_3(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    return _rates(
-        table, table["bias"], table["error_percent"].map("q is {:g}% too high".format), ax, "True bias"
-    )
+    return _rates(table, table["bias"], table["error_percent"].map("q is {:g}% too high".format), ax, "True bias")
 
 
 def overdispersion(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
-    return _rates(
-        table, table["rho"].map("{:g}".format), table["model"], ax, "Overdispersion of replicates (ρ)"
-    )
+    return _rates(table, table["rho"].map("{:g}".format), table["model"], ax, "Overdispersion of replicates (ρ)")
 
 
 def lines_by_tester(shares: pd.DataFrame, *, ax: Axes | None = None) -> Axes:

@@ -36,9 +36,7 @@ def library_sizes(checked: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
 def allelic_share(checked: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """The share of each sample's reads that are allele-specific."""
     ax = style.axes(ax)
-    ax.barh(
-        np.arange(len(checked)), (checked["allelic_reads"] / checked["reads"]).fillna(0), color=style.GREY
-    )
+    ax.barh(np.arange(len(checked)), (checked["allelic_reads"] / checked["reads"]).fillna(0), color=style.GREY)
     ax.xaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     ax.xaxis.set_major_locator(MaxNLocator(6, steps=[1, 2, 5]))
     ax.set(xlabel="Allele-specific share of the reads", xlim=(0, max(ax.get_xlim()[1], 0.05)))
@@ -55,9 +53,7 @@ def strain_share(
     ax.scatter(expected, rows, s=70, facecolors="none", edgecolors=style.GREY, linewidths=0.8)
     ax.scatter(seen, rows, s=20, color=np.where(checked["used"], style.INK, style.ALERT), zorder=3)
     names = experiment.samples["strain_b"].unique()
-    ax.set(
-        title=PARTS[part], xlabel=f"{names[0] if len(names) == 1 else 'Strain B'} share of the typical gene"
-    )
+    ax.set(title=PARTS[part], xlabel=f"{names[0] if len(names) == 1 else 'Strain B'} share of the typical gene")
     ax.grid(axis="y", color="#EEEEEE")
     ax.set_axisbelow(True)
     style.share_scale(ax, "x")
@@ -73,9 +69,7 @@ def components(alike: Similarity, by: str | None = None, *, ax: Axes | None = No
     for number, group in enumerate(groups.unique() if by else groups[order].unique()):
         members = (groups == group).to_numpy()
         colour, marker = style.GROUPS[number % len(style.GROUPS)], "osD^v"[number // len(style.GROUPS) % 5]
-        ax.scatter(
-            x[members], y[members], s=34, color=colour, marker=marker, alpha=0.85, linewidths=0, label=group
-        )
+        ax.scatter(x[members], y[members], s=34, color=colour, marker=marker, alpha=0.85, linewidths=0, label=group)
     if (aside := ~table["used"].to_numpy(bool)).any():
         ax.scatter(x[aside], y[aside], s=80, marker="x", color=style.ALERT, linewidths=1.2, label="set aside")
     ax.set(xlabel=f"PC1 ({alike.explained[0]:.0%})", ylabel=f"PC2 ({alike.explained[1]:.0%})")

@@ -23,9 +23,7 @@ def skew(skews: pd.DataFrame, *, by_strain: bool = False, ax: Axes | None = None
     ax.hlines(rows, skews[f"{column}_low"], skews[f"{column}_high"], color=colour)
     ax.scatter(skews[column], rows, s=22, color=colour, zorder=3, label="cells with this X active")
     if skews[xist].notna().any():
-        ax.scatter(
-            skews[xist], rows, s=20, marker="D", facecolors="none", edgecolors=style.GREY, label="Xist reads"
-        )
+        ax.scatter(skews[xist], rows, s=20, marker="D", facecolors="none", edgecolors=style.GREY, label="Xist reads")
     ax.set_xlabel(f"{whose} X")
     style.share_scale(ax, "x")
     style.legend_above(ax)

@@ -29,9 +29,7 @@ def inflation(rates: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     }
     for method, label in labels.items():
         rows = rates[rates["method"] == method]
-        ax.errorbar(
-            rows["samples"], rows["rate"], 2 * rows["se"], fmt="o-", ms=3, c=_COLOURS[method], label=label
-        )
+        ax.errorbar(rows["samples"], rows["rate"], 2 * rows["se"], fmt="o-", ms=3, c=_COLOURS[method], label=label)
     ax.axhline(_ALPHA, **style.GUIDE)
     ax.set(xlabel="Samples", ylabel="Null genes with p ≤ 0.05")
     ax.update_datalim([(rates["samples"].min(), 0)])
@@ -71,9 +69,7 @@ def curves(rates: pd.DataFrame, by: str, *, ax: Axes | None = None) -> Axes:
     ax, groups = style.axes(ax), rates.groupby(by)
     for k, (_, rows) in enumerate(groups):
         colour, first = colormaps["viridis_r"](0.15 + 0.85 * k / max(len(groups) - 1, 1)), rows.iloc[0]
-        label = (
-            f"{first['share']:.1%}" if by == "share" else f"{first[by]} samples of {first['reads']:.0f} reads"
-        )
+        label = f"{first['share']:.1%}" if by == "share" else f"{first[by]} samples of {first['reads']:.0f} reads"
         for method, line, name in (("TReCASE", "o-", label), ("Default", ":", None)):
             own = rows[rows["method"] == method].sort_values("fold")
             ax.plot(own["fold"], own["rate"], line, ms=3, c=colour, label=name)

@@ -53,9 +53,7 @@ def _records(path: Path, shape: str, expected: str) -> Iterator[pa.Array]:
         data = pc.invert(pc.match_substring_regex(lines, _NOT_DATA))
         bad = pc.index(pc.and_not(data, pc.match_substring_regex(lines, shape)), True).as_py()
         if bad >= 0:
-            raise InputError(
-                f"{path}, line {above + bad + 1}: expected {expected}. Check that the file is whole."
-            )
+            raise InputError(f"{path}, line {above + bad + 1}: expected {expected}. Check that the file is whole.")
         yield lines.filter(data)
         above += len(lines)
         if sequences:
@@ -109,9 +107,7 @@ def _follow_parents(rows: pd.DataFrame) -> pd.DataFrame:
     genes = genes.assign(gene=genes["gene"].where(genes["gene"] != "", genes["id"]), transcript="")
     gene_of = dict(zip(genes["id"], genes["gene"], strict=True))
     between = rows[~rows["exon"] & (rows["parent"] != "")]
-    gene_of |= {
-        id_: gene_of.get(parent, "") for id_, parent in zip(between["id"], between["parent"], strict=True)
-    }
+    gene_of |= {id_: gene_of.get(parent, "") for id_, parent in zip(between["id"], between["parent"], strict=True)}
     exons = rows[rows["exon"]]
     exons = exons.assign(parent=exons["parent"].str.split(",")).explode("parent").astype({"parent": str})
     exons = exons.assign(
@@ -128,9 +124,7 @@ def _read_bed(path: Path) -> pd.DataFrame:
         padded = pc.binary_join_element_wise(pc.utf8_trim_whitespace(lines), " ." * 8, "")
         fields = pc.utf8_split_whitespace(padded)
         named = {"gene": 3, "strand": 5, "sizes": 10, "offsets": 11}
-        parts.append(
-            pd.DataFrame(_span(fields, 1, path) | {key: _field(fields, i) for key, i in named.items()})
-        )
+        parts.append(pd.DataFrame(_span(fields, 1, path) | {key: _field(fields, i) for key, i in named.items()}))
     if len(parts) == 1:
         return parts[0]
     rows = pd.concat(parts[1:], ignore_index=True)

@@ -75,9 +75,7 @@ def _sources(study: Study, counts: Any) -> Iterator[Source]:
                 has_gene |= table.has(gene or "")
                 yield Source(study, table, data if isinstance(data, Path) else None, role, roster)
     if gene and not has_gene:
-        raise InputError(
-            f"No count file has the column `{gene}`, which `columns` gives as `gene`. Correct it."
-        )
+        raise InputError(f"No count file has the column `{gene}`, which `columns` gives as `gene`. Correct it.")
 
 
 def _roles(study: Study, counts: Any) -> dict[str, Any]:
@@ -136,9 +134,7 @@ def _check_columns_found(study: Study) -> None:
         for sample, name in enumerate(study.ledger.names):
             slot, column = study.slot(label, sample), study.ledger.sheet.fill(pattern, sample)
             if slot and column and (slot, sample) not in study.ledger.origins:
-                advice = "What stands in braces must be a column of the sheet. " * bool(
-                    PLACEHOLDER.search(column)
-                )
+                advice = "What stands in braces must be a column of the sheet. " * bool(PLACEHOLDER.search(column))
                 raise InputError(
                     f"No count file has the column `{column}` for sample {name}, which `columns` gives as "
                     f"`{label}`. {advice}Correct the setting or the sheet."

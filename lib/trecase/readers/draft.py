@@ -134,9 +134,7 @@ def _inspect_plain(path: Path, table: Table) -> _Found:
         return _Found(*_siblings(path), alleles if len(alleles) == 2 else [])
     if featurecounts.recognises(table) or all(map(_ENDINGS.search, titles)):
         split = any(map(_SNPSPLIT.search, titles))
-        return _Found(
-            path, list(dict.fromkeys(map(_bam_sample, titles))), ["genome1", "genome2"] * split, split
-        )
+        return _Found(path, list(dict.fromkeys(map(_bam_sample, titles))), ["genome1", "genome2"] * split, split)
     return _Found(path, *_split_titles(titles))
 
 
@@ -152,9 +150,7 @@ def _inspect_unnamed_long(path: Path, table: Table, gene: int) -> _Found:
             samples = ["_".join(table.cell(key, row) for key in keys) for row in rows]
             pattern = "_".join(f"{{{table.header[key]}}}" for key in keys)
             return _Found(path, samples, lines=["columns:", f"  sample: {_quoted(pattern)}"])
-    raise InputError(
-        f"{path} repeats its genes, and no column tells their rows apart. Add a column `sample`."
-    )
+    raise InputError(f"{path} repeats its genes, and no column tells their rows apart. Add a column `sample`.")
 
 
 def _distinct(table: Table, column: int | None) -> list[str]:

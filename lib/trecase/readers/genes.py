@@ -32,9 +32,7 @@ def describe_genes(study: Study) -> pd.DataFrame:
     for key in filter(study.tables.__contains__, readers):
         values = readers[key](study, genes)
         _fill(genes, values)
-        study.note(
-            f"`{key}` matched {len(values):,} of the {len(genes):,} genes ({share(len(values), len(genes))})."
-        )
+        study.note(f"`{key}` matched {len(values):,} of the {len(genes):,} genes ({share(len(values), len(genes))}).")
     _name_accessions(study, genes)
     if (genes["chrom"] == "").all():
         study.note("No chromosomes were given (the setting `genes`), so every gene is taken as autosomal.")
@@ -55,9 +53,7 @@ def _name_accessions(study: Study, genes: pd.DataFrame) -> None:
     known = accessions.map(_ACCESSIONS)
     genes["chrom"] = genes["chrom"].mask(known.notna(), known).astype(str)
     if accessions.notna().any() and not (known == "X").any():
-        study.note(
-            "Chromosomes are named by accession. If one of them is X, Y or MT, call it that in `genes`."
-        )
+        study.note("Chromosomes are named by accession. If one of them is X, Y or MT, call it that in `genes`.")
 
 
 def _per_gene(table: Table, genes: pd.DataFrame, **values: Floats) -> pd.DataFrame:
@@ -74,8 +70,7 @@ def _bias(study: Study, genes: pd.DataFrame) -> pd.DataFrame:
     table = study.side_table("bias")
     if len({(row["strain_a"], row["strain_b"]) for row in study.parents}) > 1:
         raise InputError(
-            f"{table.name} gives the bias between two strains, and the sheet has several pairs. "
-            "Run each pair apart."
+            f"{table.name} gives the bias between two strains, and the sheet has several pairs. Run each pair apart."
         )
     values = {"bias": table.numbers(table.need("bias"), 0, 1)}
     if (ambiguity := table.find("ambiguity")) is not None:

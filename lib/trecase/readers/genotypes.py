@@ -42,9 +42,7 @@ def read_genotypes(
         lines = pc.split_pattern(pa.array([block.removesuffix("\n")]), "\n").flatten()
         data = pc.invert(pc.match_substring_regex(lines, r"^(#|\s*$)"))
         whole = pc.equal(pc.count_substring(lines, "\t"), len(header) - 1)
-        bad = pc.index(
-            pc.and_not(data, pc.and_(whole, pc.match_substring_regex(lines, _RECORD))), True
-        ).as_py()
+        bad = pc.index(pc.and_not(data, pc.and_(whole, pc.match_substring_regex(lines, _RECORD))), True).as_py()
         if bad >= 0:
             raise InputError(
                 f"{path}, line {above + bad + 1}: not a VCF record of {len(header)} tab-separated fields. "
@@ -65,9 +63,7 @@ def _header(path: Path) -> list[str]:
         lines = iter(lambda: stream.readline(1_000_000), "")
         header = next((line for line in lines if line.strip() and not line.startswith("##")), "")
     if not header.startswith("#CHROM") or header.count("\t") < 9:
-        raise InputError(
-            f"{path} is not a VCF with genotypes: it needs a #CHROM line that names the strains."
-        )
+        raise InputError(f"{path} is not a VCF with genotypes: it needs a #CHROM line that names the strains.")
     return header.rstrip("\n").split("\t")
 
 

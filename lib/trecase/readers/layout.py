@@ -62,9 +62,7 @@ def _split(line: str, separator: str) -> list[str]:
 def _separator(lines: list[str]) -> str:
     """The one that splits most lines. Spaces and bars also occur in names, so they come last."""
     for choices in ("\t;,", " |"):
-        split = {
-            mark: sum(mark in line and len(_split(line, mark)) > 1 for line in lines) for mark in choices
-        }
+        split = {mark: sum(mark in line and len(_split(line, mark)) > 1 for line in lines) for mark in choices}
         best = max(split, key=split.__getitem__)
         if 2 * split[best] >= len(lines):
             return best

@@ -18,9 +18,7 @@ from trecase.settings.file import Source, holds_tables, read_settings
 _TABLES = ("counts", "samples", "genes", "bias", "maternal_tissue", "known_imprinted", "transcripts")
 
 
-def load(
-    source: Source, *, overrides: Mapping[str, Any] | None = None, base: str | Path | None = None
-) -> Experiment:
+def load(source: Source, *, overrides: Mapping[str, Any] | None = None, base: str | Path | None = None) -> Experiment:
     """Read and check a study.
 
     Args:

@@ -65,9 +65,7 @@ def _gene_table(table: Table) -> pd.DataFrame:
     )
     if table.find(*CHROM) is None and table.has("location"):
         parts = pd.Series(table.text(table.need("location"))).str.extract(r"^([^:]+):(\d+)[:-](\d+)")
-        rows = rows.assign(
-            chrom=parts[0].fillna(""), start=parts[1].astype(float), end=parts[2].astype(float)
-        )
+        rows = rows.assign(chrom=parts[0].fillna(""), start=parts[1].astype(float), end=parts[2].astype(float))
     elif rows["gc"].isna().all() and (table.find(*GENE_IDS) is None or (rows["symbol"] == "").all()):
         table.need(*CHROM)
     return (

@@ -34,9 +34,7 @@ def reviewed_counts(study: Study) -> tuple[Floats, Floats, Floats]:
     _refuse_shared_reads(study, total, a, b, f1)
     _note_overlap(study, total, allelic)
     if study.strays:
-        study.note(
-            f"In the counts but not in the sheet, so not used: {listing(dict.fromkeys(study.strays))}."
-        )
+        study.note(f"In the counts but not in the sheet, so not used: {listing(dict.fromkeys(study.strays))}.")
     return total, a, b
 
 

@@ -66,9 +66,7 @@ def read_sheet(table: Table, settings: Settings) -> Sheet:
         table.refuse(table.text(at[name]) == "", at[name], f"fill in every sample's {name}")
     repeated = pd.Index(table.text(at["sample"])).duplicated()
     table.refuse(repeated, at["sample"], "that sample is listed twice. Give each sample one row")
-    others = {
-        title: table.need(title) for i, title in enumerate(table.header) if title and i not in at.values()
-    }
+    others = {title: table.need(title) for i, title in enumerate(table.header) if title and i not in at.values()}
     at |= {title: column for title, column in others.items() if title not in ("strain_a", "strain_b")}
     settings = _spelt_as_sheet(settings, table, at)
     samples = pd.DataFrame({name: _column(table, name, column) for name, column in at.items()})
@@ -108,9 +106,7 @@ def _spelt_as_sheet(settings: Settings, table: Table, at: dict[str, int]) -> Set
 
     def column(key: str, name: str) -> str:
         name = named(key, name, list(at), "column")
-        missing = np.array(
-            [text.lower() in ("", "na", "nan", "n/a", "#n/a") for text in table.text(at[name])]
-        )
+        missing = np.array([text.lower() in ("", "na", "nan", "n/a", "#n/a") for text in table.text(at[name])])
         table.refuse(missing, at[name], f"every sample needs a value, because `{key}` names this column")
         return name
 

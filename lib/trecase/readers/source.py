@@ -171,6 +171,4 @@ class Source:
 def _spoilt(names: list[str]) -> list[str]:
     numeric = [name for name in names if name.isdigit()]
     days = list(filter(_DAY_NUMBER.fullmatch, numeric))
-    return list(filter(_SPOILT.fullmatch, names)) + (
-        days if days == numeric and 2 * len(days) < len(names) else []
-    )
+    return list(filter(_SPOILT.fullmatch, names)) + (days if days == numeric and 2 * len(days) < len(names) else [])

@@ -125,9 +125,7 @@ class Table:
         if bad.any():
             row = int(bad.argmax())
             name, cell = self.header[column] or f"column {column + 1}", self.cell(column, row)
-            raise InputError(
-                f"{self.place(row)}: `{name}` is {f'`{cell:.60}`' if cell else 'empty'}; {remedy}."
-            )
+            raise InputError(f"{self.place(row)}: `{name}` is {f'`{cell:.60}`' if cell else 'empty'}; {remedy}.")
 
     def parse(self, column: int, *, whole: bool = False) -> Floats:
         """Numbers, with NaN for a missing one and minus infinity for other text.
@@ -163,9 +161,7 @@ def _parse(values: pa.Array, whole: bool, separator: str) -> Floats:
         return _flags(pc.match_substring_regex(values, pattern))
 
     def without(rows: Flags, marks: str) -> pa.Array:
-        return (
-            pc.if_else(rows, pc.replace_substring_regex(values, marks, ""), values) if rows.any() else values
-        )
+        return pc.if_else(rows, pc.replace_substring_regex(values, marks, ""), values) if rows.any() else values
 
     missing = _flags(pc.is_in(pc.utf8_lower(values), pa.array(MISSING)))
     values = without(having(_GROUPED.replace("MARK", _SPACES)), _SPACES)

@@ -76,9 +76,7 @@ def _parse_block(block: str, layout: Layout) -> pa.Table:
     return pyarrow.csv.read_csv(
         pa.BufferReader(data),
         pyarrow.csv.ReadOptions(column_names=names, block_size=len(data) + 1, use_threads=False),
-        pyarrow.csv.ParseOptions(
-            delimiter=layout.separator, ignore_empty_lines=False, newlines_in_values=True
-        ),
+        pyarrow.csv.ParseOptions(delimiter=layout.separator, ignore_empty_lines=False, newlines_in_values=True),
         pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.dictionary(pa.int32(), pa.string()))),
     )
 
@@ -130,9 +128,7 @@ def _sheet_text(sheet: Any) -> str:
     sheet.reset_dimensions()  # some programs record a wrong size
     rows, text = list(sheet.values), io.StringIO()
     width = max(map(len, rows), default=0)
-    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(
-        [*x, *[""] * (width - len(x))] for x in rows
-    )
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows([*x, *[""] * (width - len(x))] for x in rows)
     return text.getvalue().replace("\r", "")
 
 
@@ -144,12 +140,8 @@ def _from_frame(frame: pd.DataFrame, name: str) -> Table:
         series = [(str(x.name or ""), x) for x in levels if x.name not in list(frame.columns)] + series
     columns = []
     for _, column in series:
-        codes, values = pd.factorize(
-            column.map(str, na_action="ignore") if column.dtype == object else column
-        )
-        texts = [
-            str(value).removesuffix(".0") if isinstance(value, float) else str(value) for value in values
-        ]
+        codes, values = pd.factorize(column.map(str, na_action="ignore") if column.dtype == object else column)
+        texts = [str(value).removesuffix(".0") if isinstance(value, float) else str(value) for value in values]
         indices = (codes + 1).astype(np.int32)
         columns.append(Column.of([pa.DictionaryArray.from_arrays(indices, ["", *texts])]))
     return Table(name, [title for title, _ in series], columns, np.arange(1, len(frame) + 1))

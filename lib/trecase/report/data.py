@@ -17,9 +17,7 @@ from trecase.tables.levels import Level
 GENES_PER_BLOCK = 1024
 _WORDS = ("status", "model", "imprinting", "regulation", "x_inactivation", "note")
 _FDRS = ("imprinting_fdr", "strain_fdr")
-_EFFECTS = tuple(
-    f"{effect}_log2fc{part}" for effect in ("parent", "strain") for part in ("", "_low", "_high")
-)
+_EFFECTS = tuple(f"{effect}_log2fc{part}" for effect in ("parent", "strain") for part in ("", "_low", "_high"))
 _KEPT_BITS = 0xFFFFFF00  # of a float32: four to five digits, which compress far better than seven
 
 
@@ -49,9 +47,7 @@ def blocks(results: Results, levels: list[Level], words: dict[str, list[str]]) -
     for number, level in enumerate(levels):
         yield f"level-{number}", _packed(_planes(_numbers(level.table, words).view("<u4") & _KEPT_BITS))
     for number, start in enumerate(range(0, len(experiment.genes), GENES_PER_BLOCK)):
-        counts = np.array(
-            [x[start : start + GENES_PER_BLOCK] for x in (experiment.total, experiment.a, experiment.b)]
-        )
+        counts = np.array([x[start : start + GENES_PER_BLOCK] for x in (experiment.total, experiment.a, experiment.b)])
         stored = np.nan_to_num(np.rint(counts) + 1).clip(0, 2**32 - 1)  # 0 stands for not measured
         yield f"counts-{number}", _packed(_planes(stored))
 

@@ -22,9 +22,7 @@ def findings(results: Results, levels: list[Level]) -> list[Finding]:
     return [
         _imprinting(levels),
         _strain(levels),
-        Finding(
-            f"{used.sum()} of {len(used)}", "samples used", samples.verdict(results.checked), not used.all()
-        ),
+        Finding(f"{used.sum()} of {len(used)}", "samples used", samples.verdict(results.checked), not used.all()),
         Finding(held, "error rate in mock crosses", verdict.text, verdict.held is False),
     ]
 

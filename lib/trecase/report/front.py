@@ -38,18 +38,13 @@ def write_front_page(
     """Write the page, and return its findings and warnings. `record` has `versions` and `started`."""
     levels, experiment = results.levels(results.fitted), results.experiment
     found, layout = findings(results, levels), data.layout(results, levels)
-    said = (
-        sentences(results.described, results.settings.split_by).groupby("topic")["text"].agg(list).to_dict()
-    )
+    said = sentences(results.described, results.settings.split_by).groupby("topic")["text"].agg(list).to_dict()
     pairs = dict.fromkeys(" and ".join(level.strains) for level in levels)
     tables = sorted(path.relative_to(page.parent).as_posix() for path in page.parent.glob("results/*.*"))
     html = render(
         "front.html",
         title=f"{name}: allele-specific expression",
-        links={
-            f"#{part.lower()}": part
-            for part in ("Findings", "Genes", "Figures", "Design", "Methods", "Files")
-        },
+        links={f"#{part.lower()}": part for part in ("Findings", "Genes", "Figures", "Design", "Methods", "Files")},
         pairs=list(pairs),
         experiment=experiment,
         record=record,

@@ -67,8 +67,7 @@ def _model(settings: Settings, levels: list[Level]) -> Iterator[str]:
         yield f"Genes were tested if some sample had at least {settings.min_total:g} reads."
     if alleles:
         yield (
-            f"A gene's allele counts were used if some F1 had at least {settings.min_allelic:g} "
-            "allele-specific reads."
+            f"A gene's allele counts were used if some F1 had at least {settings.min_allelic:g} allele-specific reads."
         )
     copies = settings.maternal_copies
     dose = f", with {copies} maternal copies per paternal copy" if copies > 1 else ""
@@ -125,6 +124,4 @@ def _calls(results: Results, levels: list[Level]) -> Iterator[str]:
             "splitting one cross direction."
         )
     if (results.folder / "results" / "imbalance.tsv").is_file() and any(level.has("rho") for level in levels):
-        yield (
-            "Allelic imbalance within each cross was also tested with the models of León-Novelo et al. 2014."
-        )
+        yield ("Allelic imbalance within each cross was also tested with the models of León-Novelo et al. 2014.")

@@ -67,9 +67,7 @@ def render_notebook(notebook: NotebookNode, *, links: dict[str, str] | None = No
     cells: list[dict[str, Any]] = []
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
-            renderer = _MathRenderer(
-                escape=False, attachments=cell.get("attachments"), exclude_anchor_links=True
-            )
+            renderer = _MathRenderer(escape=False, attachments=cell.get("attachments"), exclude_anchor_links=True)
             cells.append({"prose": Markup(MarkdownWithMath(renderer=renderer).render(cell.source))})
         elif cell.cell_type == "code" and cell.source.strip():
             tags = _PARAMETER_TAGS & set(cell.metadata.get("tags", []))
@@ -83,16 +81,12 @@ def render_notebook(notebook: NotebookNode, *, links: dict[str, str] | None = No
             if any(output.get("metadata", {}).get("trecase", {}).get("last") for output in cell.outputs):
                 break
     colours = Markup(HtmlFormatter().get_style_defs(".highlight"))
-    return render(
-        "notebook.html", title=heading(notebook), cells=cells, links=links, here=here, colours=colours
-    )
+    return render("notebook.html", title=heading(notebook), cells=cells, links=links, here=here, colours=colours)
 
 
 def write_pages(folder: Path, notebooks: dict[str, NotebookNode]) -> None:
     """Write each notebook's page, linked to the others and to the front page one folder up."""
-    links = {"../index.html": "Report"} | {
-        page_address(name): heading(nb) or name for name, nb in notebooks.items()
-    }
+    links = {"../index.html": "Report"} | {page_address(name): heading(nb) or name for name, nb in notebooks.items()}
     for name, notebook in notebooks.items():
         page = render_notebook(notebook, links=links, here=page_address(name))
         (folder / f"{name}.html").write_text(page, encoding="utf-8")
@@ -111,9 +105,7 @@ def heading(notebook: NotebookNode) -> str:
 def _image(data: dict[str, str]) -> str:
     if "image/svg+xml" in data:
         return f"data:image/svg+xml;base64,{base64.b64encode(data['image/svg+xml'].encode()).decode()}"
-    return next(
-        (f"data:{kind};base64,{data[kind]}" for kind in ("image/png", "image/jpeg") if kind in data), ""
-    )
+    return next((f"data:{kind};base64,{data[kind]}" for kind in ("image/png", "image/jpeg") if kind in data), "")
 
 
 def _output(output: NotebookNode) -> Any:

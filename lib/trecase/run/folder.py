@@ -78,17 +78,14 @@ def run_folder(output: Path) -> Iterator[RunFolder]:
         lock = sqlite3.connect(folder.work / "lock", timeout=0)
     except (OSError, sqlite3.Error) as error:
         reason = getattr(error, "strerror", error)
-        raise InputError(
-            f"Cannot write to {output}: {reason}. Choose another folder with --output."
-        ) from None
+        raise InputError(f"Cannot write to {output}: {reason}. Choose another folder with --output.") from None
     with closing(lock):
         try:
             lock.execute("BEGIN EXCLUSIVE")  # a lock on every system, and one that ends with its process
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:  # anything else is a disk without locks
                 raise InputError(
-                    f"Another run is writing to {output}. Wait for it, "
-                    "or choose another folder with --output."
+                    f"Another run is writing to {output}. Wait for it, or choose another folder with --output."
                 ) from None
         try:
             folder.move_in()
@@ -113,12 +110,8 @@ def _listed(folder: Path) -> set[str]:
     except (OSError, ValueError, KeyError, TypeError):
         return set()
     if version != FORMAT:
-        raise InputError(
-            f"{folder} is from a newer trecase. Upgrade, or choose another folder with --output."
-        )
-    return {name for name in names if not Path(name).is_absolute() and ".." not in Path(name).parts} | {
-        RECORD
-    }
+        raise InputError(f"{folder} is from a newer trecase. Upgrade, or choose another folder with --output.")
+    return {name for name in names if not Path(name).is_absolute() and ".." not in Path(name).parts} | {RECORD}
 
 
 @contextmanager

@@ -34,15 +34,11 @@ class AnalysisSettings(BaseModel):
         le=100_000_000,
         description="Permuted statistics to pool for each of `strain` and `parent`, with `method: paper`.",
     )
-    parsimonious: bool = Field(
-        False, description="With `method: paper`, one strain effect for totals and alleles."
-    )
+    parsimonious: bool = Field(False, description="With `method: paper`, one strain effect for totals and alleles.")
     tests: Annotated[tuple[Annotated[Test, Lowered], ...], Listed] = Field(
         (), description="The tests to run. By default, all that the design allows."
     )
-    maternal_copies: int = Field(
-        1, ge=1, le=8, description="Maternal copies per paternal one: 2 for endosperm."
-    )
+    maternal_copies: int = Field(1, ge=1, le=8, description="Maternal copies per paternal one: 2 for endosperm.")
     covariates: Names = Field((), description="Columns of the sheet to adjust total expression for.")
     split_by: str | None = Field(None, description="A column of the sheet whose levels are analysed apart.")
     keep_samples: Names = Field((), description="Samples to use although a check failed, or `all`.")

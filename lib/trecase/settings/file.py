@@ -91,9 +91,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 def _read_file(path: Path) -> dict[str, Any]:
     try:
         if path.stat().st_size > MAX_SETTINGS_BYTES:
-            raise InputError(
-                f"{path} is too large for a settings file. Give the YAML file that names the data."
-            )
+            raise InputError(f"{path} is too large for a settings file. Give the YAML file that names the data.")
         values = _parse(path.read_text(encoding="utf-8-sig"), str(path))
     except OSError as error:
         raise InputError(f"{path}: cannot read the settings file: {error.strerror}.") from None

@@ -10,9 +10,7 @@ from trecase.settings.fields import Lowered, Names
 
 Files = Path | tuple[Path, ...]
 # Left to itself, pydantic 2.8 writes a list or mapping in this union as if it were one path.
-Counts = Annotated[
-    Files | dict[str, Files] | None, PlainSerializer(lambda x: to_jsonable_python(x), when_used="json")
-]
+Counts = Annotated[Files | dict[str, Files] | None, PlainSerializer(lambda x: to_jsonable_python(x), when_used="json")]
 
 
 class InputSettings(BaseModel):
@@ -39,8 +37,7 @@ class InputSettings(BaseModel):
     vcf: Path | None = Field(None, description="The strains' genotypes, which orient counts made per SNP.")
     vcf_samples: dict[str, str] = Field(
         {},
-        description="Each strain's column in the VCF, if named otherwise; `reference` for the genome's own "
-        "strain.",
+        description="Each strain's column in the VCF, if named otherwise; `reference` for the genome's own strain.",
     )
     snp_spacing: int = Field(
         500,

@@ -69,9 +69,7 @@ def _copies(experiment: Experiment) -> tuple[Floats, Floats]:
     )
 
 
-def _expression(
-    experiment: Experiment, gene: dict[Any, Floats], sheet: pd.DataFrame
-) -> tuple[Floats, Floats]:
+def _expression(experiment: Experiment, gene: dict[Any, Floats], sheet: pd.DataFrame) -> tuple[Floats, Floats]:
     """The expected reads from each copy, relative to the gene's mean."""
     maternal_dna, paternal_dna = _copies(experiment)
     mother_b, father_b, male = experiment.mother_b, experiment.father_b, experiment.male
@@ -89,9 +87,7 @@ def _expression(
     level = np.where(xist & male, 0.0, level)
     cis_maternal, cis_paternal = (np.exp(gene["b0"] * (is_b - 0.5)) for is_b in (mother_b, father_b))
     foreign = sheet["contamination"].to_numpy() * (experiment.kind != "y")[:, None]
-    maternal = cis_maternal * (
-        (1 - foreign) * maternal * level * np.exp(-gene["b1"] / 2) + foreign * gene["in_mother"]
-    )
+    maternal = cis_maternal * ((1 - foreign) * maternal * level * np.exp(-gene["b1"] / 2) + foreign * gene["in_mother"])
     paternal = cis_paternal * (1 - foreign) * paternal * level * np.exp(gene["b1"] / 2)
     return np.where(experiment.rna, maternal, maternal_dna), np.where(experiment.rna, paternal, paternal_dna)
 

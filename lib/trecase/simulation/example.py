@@ -40,9 +40,7 @@ def example_genome(rng: np.random.Generator) -> pd.DataFrame:
         bias=expit(some(0.1, 0.5)),
     )
     _imprint(genome, rng)
-    genome.loc[rng.choice(np.flatnonzero(chrom == "X")[1:], 5, replace=False), "escape"] = rng.uniform(
-        0.4, 0.9, 5
-    )
+    genome.loc[rng.choice(np.flatnonzero(chrom == "X")[1:], 5, replace=False), "escape"] = rng.uniform(0.4, 0.9, 5)
     genome.loc[genome["gene"] == "Xist", ["mean", "allelic_share", "b0"]] = [4_000, 0.4, 0.0]
     genome.loc[chrom == "MT", "mean"] *= 10
     return genome.assign(end=genome["start"] + length)

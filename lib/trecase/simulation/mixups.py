@@ -102,9 +102,7 @@ def _duplicate(genome: pd.DataFrame, sheet: pd.DataFrame, seed: int, *, resequen
     if resequenced:
         library = _really(genome, sheet.iloc[[i]].assign(depth=2.0), seed)
         first = thin(library, 0.5, np.random.default_rng([seed, 5]))
-        second = replace(
-            first, total=library.total - first.total, a=library.a - first.a, b=library.b - first.b
-        )
+        second = replace(first, total=library.total - first.total, a=library.a - first.a, b=library.b - first.b)
     return with_counts(with_counts(study, i, first), j, second), [i, j]
 
 

@@ -112,9 +112,7 @@ def table_1(genes: int, **settings: Any) -> pd.DataFrame:
         experiment = draw_study(genes, dna_depth=depth, **settings)
         if depth == 1:
             for test in ("exact", "z"):
-                rows.append(
-                    ("Binomial", test, np.nan, _percent(_cross(experiment, binomial_test=test).binomial().p))
-                )
+                rows.append(("Binomial", test, np.nan, _percent(_cross(experiment, binomial_test=test).binomial().p)))
         for priors in ("code", "paper"):
             cross = _cross(experiment, pg_priors=priors)
             if depth == 1:
@@ -224,11 +222,7 @@ def _sequenced(parents: Parents, rng: np.random.Generator, replicates: int) -> F
     sources = [parent[gene] for parent in parents.sequences for gene in parents.genes]
     length = parents.read_length
     for replicate in range(replicates):
-        exact = [
-            s[i : i + length]
-            for s in sources
-            for i in rng.integers(len(s) - length + 1, size=rng.poisson(100))
-        ]
+        exact = [s[i : i + length] for s in sources for i in rng.integers(len(s) - length + 1, size=rng.poisson(100))]
         text = with_snps(rng, {"": "".join(exact)}, 0.005)[""]
         reads = [text[i : i + length] for i in range(0, len(text), length)]
         np.add.at(counts[..., replicate], assign(*(aligner.align(reads) for aligner in aligners)), 1)

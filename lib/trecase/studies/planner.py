@@ -58,11 +58,7 @@ def best(designs: pd.DataFrame, test: str) -> pd.Series:
 def cheapest(designs: pd.DataFrame, test: str, target: float) -> pd.Series | None:
     """The cheapest design that reaches the target power, if any does."""
     enough = designs[designs[f"{test}_power"] >= target]
-    return (
-        enough.sort_values(["cost", f"{test}_power"], ascending=[True, False]).iloc[0]
-        if len(enough)
-        else None
-    )
+    return enough.sort_values(["cost", f"{test}_power"], ascending=[True, False]).iloc[0] if len(enough) else None
 
 
 def in_words(design: pd.Series) -> str:
@@ -115,9 +111,7 @@ def plant(genome: pd.DataFrame, plan: Plan, seed: int, *, least: float = 0.0) ->
     return genome.assign(**columns)
 
 
-def simulate(
-    plan: Plan, genes: Population, genome: pd.DataFrame, design: tuple[int, float], seed: int
-) -> Experiment:
+def simulate(plan: Plan, genes: Population, genome: pd.DataFrame, design: tuple[int, float], seed: int) -> Experiment:
     """One study, in one sex. Libraries vary in size around the design's depth."""
     replicates, depth = design
     sheet = sample_sheet(replicates, replicates, inbreds=plan.inbreds, seed=seed)

@@ -67,9 +67,7 @@ class Population:
             "rho": "dispersion of allele counts (rho)",
         }
         quantiles = genome[list(names)].rename(columns=names).quantile([0.1, 0.5, 0.9])
-        return quantiles.set_axis(["10% of genes below", "median", "10% above"]).T.reset_index(
-            names="quantity"
-        )
+        return quantiles.set_axis(["10% of genes below", "median", "10% above"]).T.reset_index(names="quantity")
 
 
 def population(plan: Plan) -> Population:
@@ -139,20 +137,16 @@ def _from_pilot(plan: Plan, folder: Path) -> Population:
     results = folder / "results" if (folder / "results").is_dir() else folder
     if not (results / "genes.tsv").is_file():
         raise InputError(
-            f"`pilot`: {folder} has no results/genes.tsv. Give the full path of the folder that "
-            "`trecase run` wrote."
+            f"`pilot`: {folder} has no results/genes.tsv. Give the full path of the folder that `trecase run` wrote."
         )
-    genes, samples = _one_level(
-        read_table(results / "genes.tsv"), read_table(results / "samples.tsv"), plan.level
-    )
+    genes, samples = _one_level(read_table(results / "genes.tsv"), read_table(results / "samples.tsv"), plan.level)
     if genes.has("strain_lambda") or genes.has("parent_lambda"):
         raise InputError(
             f"{genes.name} comes from `method: paper`, whose dispersions are too noisy to plan with. "
             "Run the pilot again with the default method."
         )
     total, allelic, phi, rho = (
-        np.nan_to_num(genes.numbers(genes.need(name)))
-        for name in ("mean_total", "mean_allelic", "phi", "rho")
+        np.nan_to_num(genes.numbers(genes.need(name))) for name in ("mean_total", "mean_allelic", "phi", "rho")
     )
     kept = _autosomal(genes) & (total + allelic > 0)
     total, allelic, phi, rho = (x[kept] for x in (total, allelic, phi, rho))
@@ -197,9 +191,7 @@ def _one_level(genes: Table, samples: Table, level: str | None) -> tuple[Table, 
     column = genes.need("gene") + 1
     if column >= genes.need("chrom"):
         if level is not None:
-            raise InputError(
-                f"`level` is `{level}`, but the pilot was run without `split_by`. Remove `level`."
-            )
+            raise InputError(f"`level` is `{level}`, but the pilot was run without `split_by`. Remove `level`.")
         return genes, samples
     name, levels = genes.header[column], list(dict.fromkeys(genes.text(column)))
     level = levels[0] if level is None and len(levels) == 1 else level

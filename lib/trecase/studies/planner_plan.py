@@ -95,9 +95,7 @@ def read_plan(**parameters: Any) -> Plan:
         raise InputError(f"`{key}` is {first['input']!r:.100}, but {reason}. ({meaning})") from None
     for key in ("level", "pilot_depth"):
         if plan.pilot is None and getattr(plan, key) is not None:
-            raise InputError(
-                f"`{key}` describes a pilot. Give the run's folder as `pilot`, or remove `{key}`."
-            )
+            raise InputError(f"`{key}` describes a pilot. Give the run's folder as `pilot`, or remove `{key}`.")
     for key in ("rho", "allelic_share"):
         if plan.pilot is not None and getattr(plan, key) is not None:
             raise InputError(f"The pilot gives each gene's `{key}`. Remove `{key}` or `pilot`.")

@@ -73,8 +73,7 @@ SIZES = {
 #: The scenarios of Figures 1, 2 and 3. Those of Figure 2 share one total of reads.
 SAMPLE_SIZES = tuple(Scenario(*n) for n in ((2, 1), (3, 1), (4, 2), (6, 2), (8, 3), (10, 4), (12, 4)))
 TRADE_OFFS = tuple(
-    replace(s, reads=742 * 20 / s.samples)
-    for s in (Scenario(3, 1), Scenario(), Scenario(9, 3), Scenario(11, 4))
+    replace(s, reads=742 * 20 / s.samples) for s in (Scenario(3, 1), Scenario(), Scenario(9, 3), Scenario(11, 4))
 )
 SHARES = tuple(Scenario(share=share) for share in (0.002, 0.01, 0.1, 0.35))
 
@@ -98,9 +97,7 @@ def beside_paper(cells: pd.DataFrame, table: str) -> pd.DataFrame:
     rows, form = (["b0", "b1"], "{:.3f}") if table == "power" else (["alpha"], "{:.1e}")
     cells = cells[cells["table"] == table]
     theirs = cells["paper"].map(f" ({form})".format).where(cells["paper"].notna(), "")
-    text = cells.assign(
-        text=cells["rate"].map(form.format) + theirs, name=cells["method"] + " " + cells["test"]
-    )
+    text = cells.assign(text=cells["rate"].map(form.format) + theirs, name=cells["method"] + " " + cells["test"])
     wide = text.pivot(index=rows, columns="name", values="text").sort_index(ascending=table == "power")
     return wide.filter([f"{method} {test}" for method in METHODS for test in TESTS]).reset_index()
 

@@ -8,9 +8,7 @@ import pandas as pd
 EFFECTS = tuple(product((0.0, 0.5, 1.0), repeat=2))
 ALPHAS = (5e-2, 1e-2, 1e-3, 1e-4, 1e-5)
 
-_COLUMNS = pd.MultiIndex.from_product(
-    [("TReC", "TReCASE", "Simple"), ("strain", "parent")], names=["method", "test"]
-)
+_COLUMNS = pd.MultiIndex.from_product([("TReC", "TReCASE", "Simple"), ("strain", "parent")], names=["method", "test"])
 _POWER = {
     "model": [
         (0.052, 0.051, 0.052, 0.046, 0.048, 0.047),
@@ -63,9 +61,7 @@ def published(generator: str) -> pd.DataFrame:
         "error": ([(0.0, 0.0, alpha) for alpha in ALPHAS], _ERROR_RATES),
     }
     tables = {
-        name: pd.DataFrame(
-            rates[generator], pd.MultiIndex.from_tuples(rows, names=["b0", "b1", "alpha"]), _COLUMNS
-        )
+        name: pd.DataFrame(rates[generator], pd.MultiIndex.from_tuples(rows, names=["b0", "b1", "alpha"]), _COLUMNS)
         for name, (rows, rates) in cells.items()
     }
     return pd.concat(tables, names=["table"]).melt(value_name="paper", ignore_index=False).reset_index()

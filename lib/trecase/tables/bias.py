@@ -25,9 +25,7 @@ def with_evidence(level: Level) -> Level:
 def per_gene(level: Level) -> Level:
     """The level with one row per gene, which holds what its crosses share."""
     columns = ["gene", "bias", "bias_source", "table_bias", "dna_bias", "ambiguity"]
-    return replace(
-        level, table=level.table.drop_duplicates("gene")[[*columns, "error_a", "error_b", "misassigned"]]
-    )
+    return replace(level, table=level.table.drop_duplicates("gene")[[*columns, "error_a", "error_b", "misassigned"]])
 
 
 def crosses(level: Level) -> list[Level]:
@@ -67,9 +65,7 @@ def bias_sentence(level: Level) -> str:
             "map unevenly will look imbalanced: add DNA controls, or a table from `trecase simulate-bias`."
         )
     counts = table["bias_source"].value_counts()
-    origins = [
-        f"{name} for {counted(counts[key], 'gene')}" for key, name in _SOURCES.items() if key in counts
-    ]
+    origins = [f"{name} for {counted(counts[key], 'gene')}" for key, name in _SOURCES.items() if key in counts]
     known = table["bias"].dropna()
     beyond = ((known - 0.5).abs() > diagnostics.BIASED).mean()
     return (

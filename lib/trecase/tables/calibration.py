@@ -46,9 +46,7 @@ def _covariate_of(level: Level, cross: str, relabelled: str) -> str | None:
     sheet = whole.samples[level.used & whole.rna & (whole.cross == cross)]
     halves = sheet.groupby(sheet["sample"].isin(relabelled.split(", ")))
     names = (
-        x
-        for x in (*whole.settings.covariates, "sex")
-        if sheet[x].nunique() == 2 and (halves[x].nunique() == 1).all()
+        x for x in (*whole.settings.covariates, "sex") if sheet[x].nunique() == 2 and (halves[x].nunique() == 1).all()
     )
     return next(names, None)
 
@@ -56,18 +54,10 @@ def _covariate_of(level: Level, cross: str, relabelled: str) -> str | None:
 def mock_verdict(mocks: list[Level], fits: list[Level]) -> Verdict:
     """Whether the mock crosses kept to the error rate, in every level that has some."""
     if not mocks:
-        return Verdict(
-            None, "The error rate could not be checked: no cross has two samples with allele counts."
-        )
+        return Verdict(None, "The error rate could not be checked: no cross has two samples with allele counts.")
     # Where imprinting is not tested, the real calls that rest on these allele counts are the strain effects.
-    calls = {
-        x.name: (imprinted(x) if x.has("imprinting_fdr") else significant(x, "strain")).sum() for x in fits
-    }
-    failed = [
-        level.name
-        for level in mocks
-        if not _held(_splits(level), calls[level.name], level.whole.settings.fdr)
-    ]
+    calls = {x.name: (imprinted(x) if x.has("imprinting_fdr") else significant(x, "strain")).sum() for x in fits}
+    failed = [level.name for level in mocks if not _held(_splits(level), calls[level.name], level.whole.settings.fdr)]
     splits = mock_summary(mocks)
     rate = np.average(splits["p < 0.05"], weights=splits["genes"])
     crosses = f"{len(splits)} mock cross{'es' * (len(splits) > 1)}"
@@ -79,9 +69,7 @@ def mock_verdict(mocks: list[Level], fits: list[Level]) -> Verdict:
     )
     if failed and "follows" in splits and false[batched := splits["follows"].notna()].any():
         names = listed(f"`{name}`" for name in splits["follows"].dropna().unique())
-        evidence += (
-            f" Of the {false.sum():,} in all, {false[batched].sum():,} are in splits that follow {names}."
-        )
+        evidence += f" Of the {false.sum():,} in all, {false[batched].sum():,} are in splits that follow {names}."
     if not failed:
         return Verdict(True, f"The error rate held. {evidence}")
     where = f" in {listed(failed, 4)}" if failed[0] else ""
@@ -102,28 +90,19 @@ def inflation(levels: list[Level]) -> pd.DataFrame:
         chromosomes = np.where(level.whole.kind == "x", "chrX", "autosomes")
         for test in filter(lambda test: level.has(f"{test}_lambda"), get_args(Test)):
             columns = level.table.reindex(columns=["model", f"{test}_lambda", f"{test}_permutations"])
-            genes = columns.set_axis(["model", "lambda", "permutations"], axis=1).assign(
-                test=test, on=chromosomes
-            )
+            genes = columns.set_axis(["model", "lambda", "permutations"], axis=1).assign(test=test, on=chromosomes)
             keys = ["test", "on", "model", "lambda", "permutations"]
-            rows.append(
-                genes.dropna(subset="lambda").groupby(keys, dropna=False).size().reset_index(name="genes")
-            )
+            rows.append(genes.dropna(subset="lambda").groupby(keys, dropna=False).size().reset_index(name="genes"))
         tables.append(pd.concat(rows, ignore_index=True) if rows else pd.DataFrame())
     return stacked(levels, tables).dropna(axis="columns", how="all")
 
 
 def inflation_sentence(levels: list[Level]) -> str:
     tests = [test for test in MAIN_TESTS if any(level.has(f"{test}_lambda") for level in levels)]
-    medians = (
-        pd.concat([x.table.reindex(columns=[f"{t}_lambda"]) for x in levels]).median().iloc[0] for t in tests
-    )
+    medians = (pd.concat([x.table.reindex(columns=[f"{t}_lambda"]) for x in levels]).median().iloc[0] for t in tests)
     factors = listed(f"{median:.2f} for `{test}`" for test, median in zip(tests, medians, strict=True))
     how = levels[0].whole.settings.calibration
-    return (
-        f"With `calibration: {how}`, "
-        f"the typical gene's statistic is divided by {factors or 'its own lambda'}."
-    )
+    return f"With `calibration: {how}`, the typical gene's statistic is divided by {factors or 'its own lambda'}."
 
 
 def fit_without_gc(experiment: Experiment) -> pd.DataFrame:
@@ -131,9 +110,7 @@ def fit_without_gc(experiment: Experiment) -> pd.DataFrame:
     plain = replace(experiment, genes=experiment.genes.assign(gc=np.nan))
     tests = [test for test in MAIN_TESTS if test in (experiment.settings.tests or MAIN_TESTS)]
     columns = [f"{test}_{part}" for test in MAIN_TESTS for part in ("p", "fdr")]
-    return trecase.fit(plain.with_settings(tests=tests)).filter(
-        ["gene", experiment.settings.split_by, *columns]
-    )
+    return trecase.fit(plain.with_settings(tests=tests)).filter(["gene", experiment.settings.split_by, *columns])
 
 
 def gc_agreement(levels: list[Level], without: list[Level]) -> pd.DataFrame:
@@ -142,7 +119,5 @@ def gc_agreement(levels: list[Level], without: list[Level]) -> pd.DataFrame:
     for level, plain in zip(levels, without, strict=True):
         calls = {t: (significant(level, t), significant(plain, t)) for t in MAIN_TESTS if level.has(f"{t}_p")}
         rows = [(test, (x & y).sum(), (x & ~y).sum(), (y & ~x).sum()) for test, (x, y) in calls.items()]
-        tables.append(
-            pd.DataFrame(rows, columns=["test", "significant either way", "only with GC", "only without"])
-        )
+        tables.append(pd.DataFrame(rows, columns=["test", "significant either way", "only with GC", "only without"]))
     return stacked(levels, tables)

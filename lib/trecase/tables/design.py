@@ -22,9 +22,7 @@ def sentences(described: pd.DataFrame, split_by: str | None) -> pd.DataFrame:
         variants = alike.groupby("text", sort=False)[split_by].agg(list)
         if len(variants) > _MOST_VARIANTS and topic != "warning":
             text, names = next(iter(variants.items()))
-            rest = (
-                f"Likewise, with their own figures, in {alike[split_by].nunique() - len(names)} more levels."
-            )
+            rest = f"Likewise, with their own figures, in {alike[split_by].nunique() - len(names)} more levels."
             rows.append((topic, f"{listed(names)}: {text} {rest}"))
             continue
         every = "In each level: " if topic == "design" else ""  # its numbers are not the whole study's

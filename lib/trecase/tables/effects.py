@@ -44,11 +44,7 @@ def overview(levels: list[Level]) -> pd.DataFrame:
             "genes": np.ones(len(level.table), bool),
             "tested": level.table["status"] == "ok",
             "with allele counts": (level.table["status"] == "ok") & (level.table["model"] != "trec"),
-            **{
-                f"{test} effect": significant(level, test)
-                for test in ("strain", "parent")
-                if level.has(f"{test}_p")
-            },
+            **{f"{test} effect": significant(level, test) for test in ("strain", "parent") if level.has(f"{test}_p")},
         }
         kinds = pd.Series(level.whole.kind, name="chromosomes").map({"autosome": "autosomes", "x": "chrX"})
         tables.append(pd.DataFrame(flags).groupby(kinds).sum().reset_index())
@@ -68,9 +64,7 @@ def untested(levels: list[Level]) -> pd.DataFrame:
 def discoveries(levels: list[Level]) -> pd.DataFrame:
     """The number of significant genes in each test that was made."""
     tests = [test for test in get_args(Test) if any(level.has(f"{test}_p") for level in levels)]
-    rows = [
-        {test: significant(x, test).sum() if x.has(f"{test}_p") else np.nan for test in tests} for x in levels
-    ]
+    rows = [{test: significant(x, test).sum() if x.has(f"{test}_p") else np.nan for test in tests} for x in levels]
     if len(levels) == 1:
         return pd.DataFrame(rows[0].items(), columns=["test", "genes"])
     return stacked(levels, [pd.DataFrame([row]) for row in rows])

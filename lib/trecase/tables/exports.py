@@ -22,9 +22,7 @@ def write_exports(results: Results) -> None:
     genes = main_columns(results.fitted, results.settings.split_by)
     # Every level repeats every gene, mostly to say that it has too few reads.
     rows = genes[results.fitted["status"] == "ok"] if results.settings.split_by else genes
-    called = results.fitted[results.fitted["imprinting"].isin(["maternal", "paternal"])].sort_values(
-        "parent_p"
-    )
+    called = results.fitted[results.fitted["imprinting"].isin(["maternal", "paternal"])].sort_values("parent_p")
     sheets = {"genes": rows, "imprinted": genes.loc[called.index], "samples": results.checked}
     write_spreadsheet(
         {name: table for name, table in sheets.items() if len(table)},
@@ -49,9 +47,7 @@ def write_spreadsheet(sheets: dict[str, pd.DataFrame], path: Path) -> None:
                 by_kind = dict.fromkeys("iuf", sheet.write_number) | {"b": sheet.write_boolean}
                 writers = [by_kind.get(dtype.kind, sheet.write_string) for dtype in rows.dtypes]
                 for column, (heading, dtype) in enumerate(rows.dtypes.items()):
-                    sheet.set_column(
-                        column, column, max(len(heading) + 4, 14), None if dtype.kind in by_kind else text
-                    )
+                    sheet.set_column(column, column, max(len(heading) + 4, 14), None if dtype.kind in by_kind else text)
                     sheet.write_string(0, column, heading, bold)
                 for row, values in enumerate(zip(*(x.tolist() for _, x in rows.items()), strict=True), 1):
                     for column, value in enumerate(values):

@@ -17,8 +17,7 @@ def why_no_imprinting(levels: list[Level]) -> str:
         return "Imprinting cannot be tested: there are no allele-specific reads of an F1."
     if not any(layout.reciprocal for layout in layouts):
         return (
-            "Imprinting cannot be tested: with one cross direction, "
-            "a parent's effect cannot be told from its strain's."
+            "Imprinting cannot be tested: with one cross direction, a parent's effect cannot be told from its strain's."
         )
     tests = levels[0].whole.settings.tests
     if tests and "parent" not in tests:
@@ -57,9 +56,7 @@ def cross_shares(level: Level) -> pd.DataFrame:
     for mother_b in (False, True):
         samples = layout.alleles & (experiment.mother_b == mother_b)
         both_copies = samples & ~(experiment.male & (experiment.kind == "x")[:, None])
-        reads, paternal = (
-            np.sum(x, axis=1, where=both_copies) for x in (experiment.allelic, experiment.paternal)
-        )
+        reads, paternal = (np.sum(x, axis=1, where=both_copies) for x in (experiment.allelic, experiment.paternal))
         shares[experiment.cross[samples][0]] = 1 - ratio(paternal, reads)
     return pd.DataFrame(shares)
 
@@ -103,9 +100,7 @@ def known_sentence(level: Level) -> str:
     )
     opposed = directed["gene"][directed["expressed"] != directed["known as"]]
     if len(directed):
-        sentence += (
-            f" The direction agrees with the list for {len(directed) - len(opposed):,} of {len(directed):,}"
-        )
+        sentence += f" The direction agrees with the list for {len(directed) - len(opposed):,} of {len(directed):,}"
         sentence += f", and differs for {listed(opposed)}." if len(opposed) else "."
     return sentence
 
@@ -114,9 +109,7 @@ def tissue_sentence(checked: pd.DataFrame, levels: list[Level]) -> str:
     shares = checked["maternal_tissue"].dropna()
     if not len(shares):
         return "There are too few well-covered genes to estimate the share of maternal tissue."
-    sentence = (
-        f"Maternal tissue is estimated at {shares.min():.1%} to {shares.max():.1%} of a sample's reads."
-    )
+    sentence = f"Maternal tissue is estimated at {shares.min():.1%} to {shares.max():.1%} of a sample's reads."
     if levels[0].whole.genes["maternal_tissue"].isna().all():
         return f"{sentence} No call is withheld, as `maternal_tissue` is not set."
     withheld = sum(level.table["note"].str.contains("maternal tissue").sum() for level in levels)

@@ -38,9 +38,7 @@ def similarity(experiment: Experiment, checked: pd.DataFrame) -> Similarity | No
     if not centred.std(axis=0).all():
         return None
     _, spread, axes = np.linalg.svd(centred, full_matrices=False)
-    return Similarity(
-        checked[columns], np.corrcoef(centred.T), axes.T * spread, spread**2 / np.sum(spread**2)
-    )
+    return Similarity(checked[columns], np.corrcoef(centred.T), axes.T * spread, spread**2 / np.sum(spread**2))
 
 
 def with_problems(checked: pd.DataFrame) -> pd.DataFrame:
@@ -56,20 +54,15 @@ def verdict(checked: pd.DataFrame) -> str:
     doubts = f" In doubt, but kept: {listed(kept)}." if len(kept) else ""
     if not len(aside):
         return f"All {counted(len(checked), 'sample')} are used.{doubts}"
-    return (
-        f"{len(checked) - len(aside)} of {len(checked)} samples are used. Set aside: {listed(aside)}.{doubts}"
-    )
+    return f"{len(checked) - len(aside)} of {len(checked)} samples are used. Set aside: {listed(aside)}.{doubts}"
 
 
 def depth_sentence(checked: pd.DataFrame) -> str:
     reads, allelic = checked["reads"].dropna(), checked["allelic_reads"]
     if not len(reads):
         return (
-            "There are no totals. "
-            f"The samples have {allelic.min():,.0f} to {allelic.max():,.0f} allele-specific reads."
+            f"There are no totals. The samples have {allelic.min():,.0f} to {allelic.max():,.0f} allele-specific reads."
         )
     share = (allelic / checked["reads"])[(allelic > 0) & (checked["reads"] > 0)]
     rest = f"A median of {share.median():.0%} are" if len(share) else "None is"
-    return (
-        f"The samples have {reads.min():,.0f} to {reads.max():,.0f} reads in genes. {rest} allele-specific."
-    )
+    return f"The samples have {reads.min():,.0f} to {reads.max():,.0f} reads in genes. {rest} allele-specific."

@@ -83,12 +83,7 @@ def escapees(levels: list[Level]) -> pd.DataFrame:
 
 def escape_sentence(levels: list[Level]) -> str:
     tested = set().union(*(level.table["gene"][level.table["x_inactivation"] != ""] for level in levels))
-    names = (
-        escapees(levels)["gene"].value_counts(sort=False).sort_values(ascending=False, kind="stable").index
-    )
+    names = escapees(levels)["gene"].value_counts(sort=False).sort_values(ascending=False, kind="stable").index
     where = f" in at least one of {counted(len(levels), 'level')}" if len(levels) > 1 else ""
     which = f": {listed(names)}" if len(names) else ""
-    return (
-        f"Escape from X inactivation is shown for {len(names):,} of "
-        f"{counted(len(tested), 'gene')}{where}{which}."
-    )
+    return f"Escape from X inactivation is shown for {len(names):,} of {counted(len(tested), 'gene')}{where}{which}."

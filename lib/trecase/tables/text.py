@@ -29,11 +29,7 @@ def listed(names: Iterable[Any], most: int = 8) -> str:
 
 def gene_names(genes: pd.DataFrame) -> pd.Series:
     """Each gene's symbol, or its identifier where it has none."""
-    return (
-        genes["gene"].mask(genes["symbol"].fillna("") != "", genes["symbol"])
-        if "symbol" in genes
-        else genes["gene"]
-    )
+    return genes["gene"].mask(genes["symbol"].fillna("") != "", genes["symbol"]) if "symbol" in genes else genes["gene"]
 
 
 def sentence_html(text: str) -> str:

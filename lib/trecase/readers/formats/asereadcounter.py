@@ -61,12 +61,9 @@ def _counted(source: Source, genome: Genome) -> Iterator[_Counted]:
     table.refuse(np.isnan(places), position, "every row needs a position")
     sites = genome.sites(pd.Series(table.text(contig)), places)
     if 2 * (masked := table.columns[ref].among(["N"])).sum() > len(table):
-        table.refuse(
-            masked, ref, "an N-masked genome hides the reference reads. Count with the unmasked FASTA"
-        )
+        table.refuse(masked, ref, "an N-masked genome hides the reference reads. Count with the unmasked FASTA")
     bases = [
-        _BASES.get_indexer([x.upper() for x in table.columns[c].texts])[table.columns[c].codes]
-        for c in (ref, alt)
+        _BASES.get_indexer([x.upper() for x in table.columns[c].texts])[table.columns[c].codes] for c in (ref, alt)
     ]
     reads = [source.counts(table.need(name), position, samples) for name in ("refCount", "altCount")]
     for sample, rows in by_sample(samples):
@@ -114,9 +111,7 @@ def _gather(study: Study, genome: Genome, strains: tuple[str, str], samples: lis
             study.ledger.add(slot, counted.sample, rows[seen], sums[seen], counted.origin)
 
 
-def _orientation(
-    study: Study, genome: Genome, strains: tuple[str, str], sites: Rows
-) -> tuple[Rows, np.ndarray]:
+def _orientation(study: Study, genome: Genome, strains: tuple[str, str], sites: Rows) -> tuple[Rows, np.ndarray]:
     """At each site the bases of strains A and B, and why it cannot be used, if so."""
     vcf, index = study.settings.vcf, pd.Index(sites)
     assert vcf is not None

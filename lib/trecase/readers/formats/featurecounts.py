@@ -41,9 +41,7 @@ def _counts_mates(command: str) -> bool:
 def _places(table: Table) -> pd.DataFrame:
     """Each cell lists the gene's exons, with `;` between them."""
     chrom, start, end = (pd.Series(table.text(table.need(x)), dtype=str) for x in ("Chr", "Start", "End"))
-    start, end = (
-        pd.to_numeric(x.str.split(";").explode(), errors="coerce").astype(float) for x in (start, end)
-    )
+    start, end = (pd.to_numeric(x.str.split(";").explode(), errors="coerce").astype(float) for x in (start, end))
     return pd.DataFrame(
         {
             "chrom": chrom.str.replace(r";.*", "", regex=True),

@@ -33,9 +33,7 @@ def read(sources: Iterable[Source]) -> None:
             rows = read_wide(source, gene)
         if (chrom := source.table.find(*CHROM)) is not None:
             first = np.unique(rows, return_index=True)[1]
-            source.study.ledger.place(
-                pd.DataFrame({"chrom": source.table.take(first).text(chrom)}, rows[first])
-            )
+            source.study.ledger.place(pd.DataFrame({"chrom": source.table.take(first).text(chrom)}, rows[first]))
 
 
 def _parts(table: Table, pattern: str) -> list[str]:
@@ -67,12 +65,7 @@ def _read_long(source: Source, gene: int, pattern: str | None) -> Rows:
             counts = source.counts(column, gene, samples)
             for slot, (sample, own) in zip(slots, groups, strict=True):
                 source.add(slot or "", sample, rows[own], counts[own], title)
-        elif (
-            title
-            and set(slots) == {None}
-            and fold(title) not in DESCRIPTIONS
-            and source.table.is_numeric(column)
-        ):
+        elif title and set(slots) == {None} and fold(title) not in DESCRIPTIONS and source.table.is_numeric(column):
             unused.append(title)
     if not has_alleles:
         refuse_unknown_alleles(source, unused)
@@ -90,13 +83,9 @@ def _read_by_allele(source: Source, gene: int, samples: Rows, count: int) -> Row
         part = replace(source, table=table.take(chosen))
         rows[chosen] = own_rows = part.gene_rows(gene, samples[chosen])
         label, counts = part.table.cell(allele, 0), part.counts(count, gene, samples[chosen])
-        slots = [
-            (source.study.slot(label, sample), sample, own) for sample, own in by_sample(samples[chosen])
-        ]
+        slots = [(source.study.slot(label, sample), sample, own) for sample, own in by_sample(samples[chosen])]
         if all(slot is None for slot, _, _ in slots):
-            table.refuse(
-                chosen, allele, "write a strain of the sheet, maternal, paternal, total or unassigned"
-            )
+            table.refuse(chosen, allele, "write a strain of the sheet, maternal, paternal, total or unassigned")
         for slot, sample, own in slots:
             part.add(slot or "", sample, own_rows[own], counts[own], label)
     return rows

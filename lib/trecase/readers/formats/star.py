@@ -15,11 +15,7 @@ _STRANDED_SHARE = 0.8
 
 
 def recognises(table: Table) -> bool:
-    return (
-        len(table.header) == 4
-        and not any(table.header)
-        and table.columns[0].among(["N_noFeature"]).any().item()
-    )
+    return len(table.header) == 4 and not any(table.header) and table.columns[0].among(["N_noFeature"]).any().item()
 
 
 def read(sources: Iterable[Source]) -> None:

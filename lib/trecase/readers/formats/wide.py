@@ -75,9 +75,7 @@ def _named_cells(source: Source, gene: int, paths: bool) -> list[tuple[int, int,
     # One sample's file need not name it, and an inbred may be named like the column of its strain.
     if source.owner is not None and (not any(readings.values()) or _names_both_strains(source, source.owner)):
         numeric = [column for column in others if table.is_numeric(column)]
-        readings = {
-            column: [(source.owner, table.header[column])] for column in others if table.header[column]
-        }
+        readings = {column: [(source.owner, table.header[column])] for column in others if table.header[column]}
         if len(numeric) == 1 and titled_slot(source, table.header[numeric[0]], source.owner) is None:
             source.refuse_other_sample(table.header[numeric[0]])
             readings[numeric[0]] = [(source.owner, source.label)]
