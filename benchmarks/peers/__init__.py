@@ -25,10 +25,7 @@ class Result(NamedTuple):
 
 def installed(tool: str) -> bool:
     """R packages are looked for in `Rscript`; edgepython in the Python that PEER_PYTHON names, or this one."""
-    if tool == "edgepython":
-        command = [_python(), "-c", "import edgepython"]
-    else:
-        command = ["Rscript", "-e", f"library({tool})"]
+    command = [_python(), "-c", f"import {tool}"] if tool == "edgepython" else ["Rscript", "-e", f"library({tool})"]
     return bool(shutil.which(command[0])) and subprocess.run(command, capture_output=True).returncode == 0
 
 

@@ -18,12 +18,10 @@ from trecase.inference.study import Study
 def studies(experiment: Experiment, checked: pd.DataFrame | None = None) -> dict[str, Study]:
     """Each level's samples that passed the checks. `checked` is the result of `check`, if it is at hand."""
     checked = check_samples(experiment) if checked is None else checked
-    used = set(checked["sample"][checked["used"]])
-    found = {}
-    for level, part in experiment.levels():
-        keep = part.samples["sample"].isin(used).to_numpy(bool)
-        found[level] = Study(part if keep.all() else part.select(samples=keep))
-    return found
+    levels = experiment.analysed(checked["used"].to_numpy(bool))
+    return {
+        level: Study(experiment if keep.all() else experiment.select(samples=keep)) for level, keep in levels.items()
+    }
 
 
 def check(experiment: Experiment) -> pd.DataFrame:
@@ -46,7 +44,7 @@ def check(experiment: Experiment) -> pd.DataFrame:
     labels = experiment.samples.filter([experiment.settings.split_by, "sample", "mother", "father", "sex", "assay"])
     verdicts = checked[["sample", "used", "problem"]]
     table = verdicts.merge(labels.loc[:, ~labels.columns.duplicated()], on="sample").merge(
-        pd.concat(estimates), on="sample", how="left"
+        pd.concat(estimates).drop_duplicates("sample"), on="sample", how="left"
     )
     return table.join(checked.drop(columns=table.columns, errors="ignore"))
 
@@ -82,7 +80,7 @@ def fit(experiment: Experiment) -> pd.DataFrame:
 
 
 def imbalance(experiment: Experiment, *, published: bool = True) -> pd.DataFrame:
-    """A row per gene, level and cross: strain B's share, corrected for bias, by the default and the published models."""
+    """A row per gene, level and cross: strain B's share, corrected for bias, by the default and published models."""
     from trecase.inference.imbalance import imbalance_table
 
     levels = _usable_studies(experiment.with_settings(method="moderated", parsimonious=False))

@@ -135,6 +135,20 @@ class Experiment:
         for level in labels.unique():
             yield level, self.select(samples=(labels == level).to_numpy(bool))
 
+    def analysed(self, used: Flags) -> dict[str, Flags]:
+        """For each level that has RNA, the `used` samples that are analysed together.
+
+        Mapping bias belongs to the strains, not the tissue, so a level without DNA controls borrows the others'.
+        """
+        split = self.settings.split_by
+        labels = self.samples[split].to_numpy(str) if split else np.full(len(used), "")
+        pairs = self.samples.groupby(["strain_a", "strain_b"]).ngroup().to_numpy()
+        levels = {}
+        for level in dict.fromkeys(labels[self.rna].tolist()):
+            own, dna = used & (labels == level), used & ~self.rna & (pairs == pairs[labels == level][0])
+            levels[level] = own if (own & dna).any() or not own.any() else own | dna
+        return levels
+
     def design(self) -> pd.DataFrame:
         """The number of samples of each cross, sex and assay."""
         split = [self.settings.split_by] if self.settings.split_by else []

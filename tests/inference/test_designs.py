@@ -36,7 +36,6 @@ def without(experiment, *arrays):
         ({"design": (0, 3), "inbreds": 2}, (), "trecase", ALLELIC | INBRED | {"dominance", "consistency"}),
         ({"sexes": "FM"}, ("total",), "alleles", ALLELIC | {"parent", "sex", "sex_strain", "sex_parent"}),
     ],
-    ids=str,
 )
 def test_each_design_gets_the_tests_that_it_can_identify(layout, missing, model, tests, method):
     _, experiment = study(150, **layout, plant={"mean": 500.0, "allelic_share": 0.3}, settings=method)
@@ -128,3 +127,15 @@ def test_any_small_study_gives_whole_tables(seed, method):
     assert len(trecase.check(experiment)) == len(experiment.samples)
     assert len(trecase.describe(experiment))
     assert trecase.imbalance(experiment, published=False).query("status == 'ok'")["theta"].between(0, 1).all()
+
+
+def test_a_level_without_dna_borrows_the_controls():
+    bias = np.random.default_rng(0).uniform(0.3, 0.7, 1500)
+    genome, experiment = study(1500, sexes="FM", dna=3, plant={"bias": bias})
+    genes = trecase.fit(experiment.with_settings(split_by="sex")).query("sex == 'M'").reset_index()
+    assert below(genes["strain_p"][genome["b0"] == 0]) < 0.075
+    assert below(genes["strain_between_p"]) < 0.075
+    tissue = experiment.samples.assign(tissue=np.where(experiment.rna, "brain", "tail"))
+    apart = replace(experiment, samples=tissue).with_settings(split_by="tissue")
+    np.testing.assert_allclose(trecase.fit(apart)["strain_p"], trecase.fit(experiment)["strain_p"])
+    assert len(trecase.check(apart)) == len(tissue)

@@ -65,7 +65,8 @@ def _design(study: Study) -> Iterator[Sentence]:
         )
         yield (
             "warning",
-            f"{which} taken as autosomal. Genes of chrX or of an organelle can then look maternal; set `genes` to prevent that.",
+            f"{which} taken as autosomal. "
+            "Genes of chrX or of an organelle can then look maternal; set `genes` to prevent that.",
         )
 
 
@@ -83,7 +84,8 @@ def _tests(study: Study, models: list[Model]) -> Iterator[Sentence]:
         )
         yield (
             "not tested",
-            "Imprinting: with one cross direction, strain and parent of origin are one effect, which is reported as allelic imbalance.",
+            "Imprinting: with one cross direction, strain and parent of origin are one effect, "
+            "which is reported as allelic imbalance.",
         )
     elif "parent" not in models[-1].nulls:
         yield "not tested", "Imprinting: no sex has both cross directions."
@@ -98,7 +100,7 @@ def _tests(study: Study, models: list[Model]) -> Iterator[Sentence]:
             "Dominance, and cis against trans: they need F1 samples and both inbred strains, apart from any covariate.",
         )
     if len(layout.sexes) == 1:
-        yield "not tested", "Differences between the sexes: the sheet does not give both."
+        yield "not tested", "Differences between the sexes: these samples are not known to be of both."
     if any(model.full.residual_df == 0 for model in models):
         source = (
             "Dispersions come from the genome as a whole"
@@ -107,7 +109,8 @@ def _tests(study: Study, models: list[Model]) -> Iterator[Sentence]:
         )
         yield (
             "warning",
-            f"There are no replicates. {source}, so a gene that is merely erratic can be called. Confirm these calls in other samples.",
+            f"There are no replicates. {source}, so a gene that is merely erratic can be called. "
+            "Confirm these calls in other samples.",
         )
 
 
@@ -156,7 +159,8 @@ def _centring(study: Study) -> Iterator[Sentence]:
     if misassigned:
         yield (
             "adjusted",
-            f"In {misassigned:,} genes an inbred's reads go to the other strain often enough to mimic a cis effect. That is corrected.",
+            f"In {misassigned:,} genes an inbred's reads go to the other strain often enough to mimic a cis effect. "
+            "That is corrected.",
         )
     if not centring.estimated:
         reason = (
@@ -181,7 +185,8 @@ def _centring(study: Study) -> Iterator[Sentence]:
     if centring.estimated:
         yield (
             "adjusted",
-            f"The typical gene has {maternal:.1%} maternal reads ({layout.dose:.1%} expected). Parent effects are measured from there.",
+            f"The typical gene has {maternal:.1%} maternal reads ({layout.dose:.1%} expected). "
+            "Parent effects are measured from there.",
         )
     else:
         maternal = 1 - (1 - layout.dose) * (1 - np.nan_to_num(tissue)[layout.alleles].mean())
@@ -190,11 +195,12 @@ def _centring(study: Study) -> Iterator[Sentence]:
             "warning",
             f"The genome is {maternal:.0%} maternal, as endosperm is. If it is endosperm, set `maternal_copies: 2`.",
         )
-    elif (tissue > _NOTABLE_TISSUE).any():
+    elif np.nan_to_num(tissue)[layout.alleles].mean() > _NOTABLE_TISSUE:
         remedy = (
             "The calls that it could explain are withheld."
             if experiment.genes["maternal_tissue"].notna().any()
-            else "Genes that it expresses strongly look maternal. Give its expression as `maternal_tissue` to withhold those calls."
+            else "Genes that it expresses strongly look maternal. "
+            "Give its expression as `maternal_tissue` to withhold those calls."
         )
         yield (
             "warning",
@@ -210,7 +216,8 @@ def _x(study: Study) -> Iterator[Sentence]:
     if np.isfinite(tau).any():
         yield (
             "adjusted",
-            f"chrX genes are adjusted for skewed inactivation: the maternal X is active in {np.nanmin(tau):.0%} to {np.nanmax(tau):.0%} of cells.",
+            "chrX genes are adjusted for skewed inactivation: "
+            f"the maternal X is active in {np.nanmin(tau):.0%} to {np.nanmax(tau):.0%} of cells.",
         )
     unknown, skewed = (
         np.sum(females & np.isnan(tau)),
@@ -224,5 +231,6 @@ def _x(study: Study) -> Iterator[Sentence]:
     if skewed:
         yield (
             "not tested",
-            f"chrX alleles in {skewed} of the samples: one X gives over {FULL_SKEW:.0%} of the reads, so they show only which genes escape inactivation.",
+            f"chrX alleles in {skewed} of the samples: one X gives over {FULL_SKEW:.0%} of the reads, "
+            "so they show only which genes escape inactivation.",
         )

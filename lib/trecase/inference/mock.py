@@ -27,9 +27,10 @@ def mock_crosses(study: Study, most: int) -> pd.DataFrame:
             genes=experiment.kind == "autosome", samples=study.layout.alleles & (experiment.cross == cross)
         )
         part = part.select(samples=np.argsort(part.samples["sample"].to_numpy(str)))
+        factors = pd.get_dummies(part.samples[["sex", *experiment.settings.covariates]]).to_numpy(float)
         part = part.with_settings(maternal_copies=1, tests=["parent"], covariates=(), null_statistics=20_000)
         sheet, genes = part.samples.assign(sex=""), part.genes.assign(maternal_tissue=np.nan, bias=np.nan)
-        for half in islice(_halves(len(sheet), rng), most):
+        for half in _most_balanced(list(islice(_halves(len(sheet), rng), 1_000)), factors)[:most]:
             swapped = np.isin(np.arange(len(sheet)), half)
             parents = {
                 "mother": sheet["mother"].mask(swapped, sheet["father"]),
@@ -39,6 +40,12 @@ def mock_crosses(study: Study, most: int) -> pd.DataFrame:
             table = fit_genes(Study(mock)).dropna(subset="parent_p")
             tables.append(table.assign(cross=cross, relabelled=", ".join(sheet["sample"][swapped]))[COLUMNS])
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)
+
+
+def _most_balanced(halves: list[tuple[int, ...]], factors: np.ndarray) -> list[tuple[int, ...]]:
+    """The halves that divide each sex and covariate value most evenly, as a real design does."""
+    gaps = [np.abs(2 * factors[list(half)].sum(axis=0) - factors.sum(axis=0)).sum() for half in halves]
+    return [half for half, gap in zip(halves, gaps, strict=True) if gap == min(gaps)]
 
 
 def _halves(size: int, rng: np.random.Generator) -> Iterator[tuple[int, ...]]:

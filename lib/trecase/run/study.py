@@ -45,7 +45,7 @@ def _value(key: str, text: str, declared: list[str]) -> Any:
     if key not in declared:
         advice = suggestion(key, declared) or f" They are: {', '.join(declared)}."
         raise InputError(f"--set: `{key}` is not one of this study's parameters.{advice}")
-    if Path(text).suffix and Path(text).expanduser().exists():  # the notebook runs in another folder
+    if key == "pilot":  # the notebook runs in another folder
         return str(Path(text).expanduser().resolve())
     try:
         value = yaml.safe_load(text)

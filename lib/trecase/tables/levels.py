@@ -54,11 +54,10 @@ def split(experiment: Experiment, checked: pd.DataFrame, table: pd.DataFrame) ->
     column, used = experiment.settings.split_by, checked["used"].to_numpy(bool)
     if column is None:
         return [Level("", table, experiment, used)] if used.any() else []
-    labels = experiment.samples[column].to_numpy(str)
     rows = table.groupby(column, sort=False).indices if column in table else {}
+    levels = experiment.analysed(used).items()
     return [
-        Level(name, _rows(table, rows.get(name, [])), experiment, used & (labels == name))
-        for name in dict.fromkeys(np.asarray(labels[used]).tolist())
+        Level(name, _rows(table, rows.get(name, [])), experiment, samples) for name, samples in levels if samples.any()
     ]
 
 
