@@ -22,7 +22,7 @@ def scheduler():
         yield cluster.scheduler_address
 
 
-@pytest.mark.parametrize("size", [0, 1, 2048, 2049, 10_000])
+@pytest.mark.parametrize("size", [0, 1, 4096, 4097, 10_000])
 def test_chunks_cover_each_item_once(size):
     assert [k for part in chunks(size) for k in range(size)[part]] == list(range(size))
 

@@ -15,12 +15,13 @@ Result = TypeVar("Result")
 _CONNECT_SECONDS = 5
 
 
-def chunks(size: int, step: int = 2048) -> list[slice]:
+def chunks(size: int, step: int = 4096) -> list[slice]:
     """Near-equal slices of at most `step` that cover `size` items.
 
     They do not depend on the number of workers, so results cannot.
     """
     count = -(-size // step)
+    count += count % 2 if size > 512 else 0  # an odd last slice would leave a core idle
     return [slice(k * size // count, (k + 1) * size // count) for k in range(count)]
 
 

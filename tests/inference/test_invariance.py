@@ -17,7 +17,7 @@ def fitted(request):
         "null_statistics": 1000,
         "tests": ["strain", "parent", "consistency"],
     }
-    _, experiment = study(2200, (4, 4), x=60, inbreds=2, dna=2, skew=0.65, settings=settings | {"threads": 2})
+    _, experiment = study(4200, (4, 4), x=60, inbreds=2, dna=2, skew=0.65, settings=settings | {"threads": 2})
     return experiment, trecase.fit(experiment)
 
 

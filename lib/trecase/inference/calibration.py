@@ -74,7 +74,7 @@ def _permuted(group: Group, test: str, settings: Settings) -> list[Floats]:
     models = [model for model in models if test in model.nulls and model.df(test) == group.model.df(test)]
     if not models:
         return []
-    pieces = ((group.problems[rows], group.dna_rho[rows]) for rows in chunks(len(group.problems), 512))
+    pieces = ((group.problems[rows], group.dna_rho[rows]) for rows in chunks(len(group.problems), 2048))
     return list(np.hstack(Workers(settings).map(partial(_relabelled, models, test), pieces)))
 
 

@@ -12,7 +12,8 @@ def adjust(p: ArrayLike) -> Floats:
     scipy.stats and statsmodels have this too, but importing either takes longer than fitting a genome.
     """
     values = np.asarray(p, float)
-    order = np.argsort(values)[: np.count_nonzero(~np.isnan(values))]
+    tested = np.flatnonzero(~np.isnan(values))
+    order = tested[np.argsort(values[tested])]
     scaled = values[order] * len(order) / np.arange(1, len(order) + 1)
     adjusted = np.full(len(values), np.nan)
     adjusted[order] = np.minimum.accumulate(scaled[::-1])[::-1]
