@@ -66,7 +66,7 @@ def _design(study: Study) -> Iterator[Sentence]:
         yield (
             "warning",
             f"{which} taken as autosomal. "
-            "Genes of chrX or of an organelle can then look maternal; set `genes` to prevent that.",
+            "Genes of chrX or of an organelle can then look maternal; a chromosome in `genes` prevents that.",
         )
 
 
@@ -100,7 +100,7 @@ def _tests(study: Study, models: list[Model]) -> Iterator[Sentence]:
             "Dominance, and cis against trans: they need F1 samples and both inbred strains, apart from any covariate.",
         )
     if len(layout.sexes) == 1:
-        yield "not tested", "Differences between the sexes: these samples are not known to be of both."
+        yield "not tested", "Differences between the sexes: that takes both, named in the sheet's `sex` column."
     if any(model.full.residual_df == 0 for model in models):
         source = (
             "Dispersions come from the genome as a whole"
@@ -155,6 +155,12 @@ def _centring(study: Study) -> Iterator[Sentence]:
     for source, genes in sources.items():
         if genes.any():
             yield "adjusted", f"The mapping bias of {genes.sum():,} genes is taken from {source}."
+    if not any(genes.any() for genes in sources.values()):
+        yield (
+            "not tested",
+            "Mapping bias in single genes, which takes DNA controls or a `bias` table. A gene whose reads map "
+            "unevenly, as with pseudogenes, shows a false strain effect.",
+        )
     misassigned = np.sum(np.abs(study.misassignment) > _NOTABLE_ODDS)
     if misassigned:
         yield (

@@ -6,7 +6,7 @@ import matplotlib as mpl
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.rcsetup import cycler
-from matplotlib.ticker import FuncFormatter, LogLocator, NullLocator, PercentFormatter
+from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullLocator, PercentFormatter
 
 from trecase import colours
 
@@ -59,11 +59,12 @@ def axes(ax: Axes | None) -> Axes:
 
 def log_scale(ax: Axes, which: str) -> None:
     """Make the `x` or `y` axis, or both, logarithmic, with plain numbers as labels."""
+    thousands = EngFormatter(sep="")
     for name in which:
         ax.set(**{f"{name}scale": "log"})
         axis = getattr(ax, f"{name}axis")
         axis.set_major_locator(LogLocator(numticks=6))
-        axis.set_major_formatter(FuncFormatter(lambda x, _: f"{x:,.0f}" if x >= 1 else f"{x:g}"))
+        axis.set_major_formatter(FuncFormatter(lambda x, _: thousands(x) if x >= 1000 else f"{x:g}"))
         axis.set_minor_locator(NullLocator())
 
 

@@ -102,6 +102,8 @@ def _adjustments(results: Results, levels: list[Level]) -> Iterator[str]:
         yield f"Mapping bias was taken from {listed(name for name, used in sources.items() if used)}."
     if results.checked["centre"].notna().any():
         yield "Each sample's allelic ratios were centred on its typical autosomal gene."
+    if results.described["text"].str.contains("an inbred's reads").any():
+        yield "Reads that the inbred samples showed to be assigned to the wrong strain were allowed for."
     if results.checked["tau"].notna().any():
         yield "X-linked genes were adjusted for each female's skew of X inactivation."
     if results.experiment.genes["maternal_tissue"].notna().any():
@@ -113,7 +115,8 @@ def _calls(results: Results, levels: list[Level]) -> Iterator[str]:
     yield f"Genes were called at a false discovery rate of {settings.fdr:g} (Benjamini and Hochberg 1995)."
     if any(level.has("imprinting_fdr") for level in levels):
         yield (
-            "Imprinting was called only for genes with allele counts, and a gene was called biallelic if "
+            "Imprinting was called only for genes with allele counts, against a null of up to 51:49, and a gene "
+            "was called biallelic if "
             f"an equivalence test put each parent's share below {settings.near_balance:.0%}."
         )
     if any(level.has("consistency_p") and level.has("strain_total_p") for level in levels):

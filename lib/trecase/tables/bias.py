@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import pandas as pd
+from scipy.special import expit
 
 from trecase.inference import bias_diagnostics as diagnostics
 from trecase.tables.levels import Level, stacked
@@ -12,7 +13,7 @@ _FEWEST_BIASED = 10
 _SOURCES = {
     "table": "the `bias` table",
     "dna": "the DNA controls",
-    "inbreds": "the inbreds' misassigned reads",
+    "inbreds": "the typical gene's share and the inbreds' misassigned reads",
 }
 
 
@@ -56,7 +57,7 @@ def bias_sentence(level: Level) -> str:
     table, strain_b = level.table, level.strains[1]
     if not _is_corrected(level):
         typical = (
-            f"the typical gene's share ({table['bias'].median():.1%} {strain_b}) stands for all"
+            f"the typical gene's share ({expit(level.study.centring.toward_b):.1%} {strain_b}) stands for all"
             if (table["bias_source"] == "genome").any()
             else "none is assumed"
         )

@@ -109,8 +109,8 @@ def tissue_sentence(checked: pd.DataFrame, levels: list[Level]) -> str:
     shares = checked["maternal_tissue"].dropna()
     if not len(shares):
         return "There are too few well-covered genes to estimate the share of maternal tissue."
-    sentence = f"Maternal tissue is estimated at {shares.min():.1%} to {shares.max():.1%} of a sample's reads."
+    sentence = f"Maternal tissue is estimated at up to {shares.max():.1%} of a sample's reads."
     if levels[0].whole.genes["maternal_tissue"].isna().all():
-        return f"{sentence} No call is withheld, as `maternal_tissue` is not set."
+        return f"{sentence} No maternal call is withheld, as `maternal_tissue` is not set."
     withheld = sum(level.table["note"].str.contains("maternal tissue").sum() for level in levels)
     return f"{sentence} It could explain {counted(withheld, 'call')}, which are withheld."
