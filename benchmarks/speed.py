@@ -22,8 +22,8 @@ import peers
 import trecase
 from trecase import Experiment
 from trecase.inference.eligibility import eligibility
-from trecase.inference.paper import groups
-from trecase.inference.ratios import likelihood_ratios
+from trecase.inference.paper.method import groups
+from trecase.inference.paper.ratios import likelihood_ratios
 from trecase.inference.study import Study
 from trecase.simulation import draw_counts, realistic_genome, sample_sheet, write_experiment
 

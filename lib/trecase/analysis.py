@@ -81,7 +81,7 @@ def fit(experiment: Experiment) -> pd.DataFrame:
 
 def imbalance(experiment: Experiment, *, published: bool = True) -> pd.DataFrame:
     """A row per gene, level and cross: strain B's share, corrected for bias, by the default and published models."""
-    from trecase.inference.imbalance import imbalance_table
+    from trecase.inference.imbalance.table import imbalance_table
 
     levels = _usable_studies(experiment.with_settings(method="moderated", parsimonious=False))
     return _stacked(experiment, {level: imbalance_table(s, published=published) for level, s in levels.items()})

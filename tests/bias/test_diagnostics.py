@@ -5,8 +5,8 @@ import pandas as pd
 import pytest
 
 import trecase
-from trecase.inference import bias_diagnostics as diagnostics
-from trecase.inference.published import PooledCross
+from trecase.inference.imbalance import diagnostics
+from trecase.inference.imbalance.published import PooledCross
 from trecase.simulation import draw_counts, realistic_genome, sample_sheet
 from trecase.studies.leon_novelo import draw_study
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from trecase.inference.published import binomial, published_models
+from trecase.inference.imbalance.published import binomial, published_models
 from trecase.kernels.quadrature import PRIORS, pg_fixed, pg_random
 from trecase.settings import Settings
 from trecase.simulation import draw_counts, realistic_genome, sample_sheet

@@ -1,5 +1,6 @@
 """`trecase init` and `trecase study`, installs outside the checkout, and the commands in the docs."""
 
+import gzip
 import json
 import os
 import re
@@ -17,13 +18,14 @@ from rich.console import Console
 
 import trecase
 from run.support import ROOT, papermill, trecase_command, write_notebook
+from shared_data import SHARED, needs_shared
 from trecase import bundled, cli
 from trecase.run.study import run_study
 from trecase.run.working_copy import make_working_copy
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 #: The pages whose commands need nothing but the example.
-RUNNABLE = ("README.md", "running.md", "jupyterlab.md", "report.md")
+RUNNABLE = ("README.md", "running.md", "jupyterlab.md", "report.md", "results.md")
 
 
 def test_init_overwrites_nothing(tmp_path):
@@ -88,6 +90,18 @@ def test_documented_commands_run(page, tmp_path):
         assert done.returncode == 0, (words, done.stderr)
     script = "\n".join(blocks(page, ["python"]))
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, env=os.environ | {"MPLBACKEND": "agg"})
+
+
+@pytest.mark.slow
+@needs_shared
+def test_the_tutorial_runs_as_written(tmp_path):
+    page, data = ROOT / "docs" / "tutorial.md", SHARED / "data" / "santini2021-mouse-blastocyst"
+    shutil.copy(data / "d_disjointexons_counts.csv", tmp_path)
+    (tmp_path / "rnaseq_300320.csv").write_bytes(gzip.decompress((data / "rnaseq_300320.csv.gz").read_bytes()))
+    for language, name in (("csv", "samples.csv"), ("yaml", "blastocysts.yaml")):
+        (tmp_path / name).write_text(*blocks(page, [language]))
+    test_documented_commands_run(page, tmp_path)
+    assert "Slc38a4,paternal" in (tmp_path / "strong.csv").read_text()
 
 
 @pytest.mark.slow

@@ -8,7 +8,7 @@ from scipy.special import expit, logit
 from trecase.design.crosses import Form, cross_model
 from trecase.design.layout import LEAST_PER_SEX, is_quantity
 from trecase.design.model import Model
-from trecase.inference.centring import LEAST_GENES, over_crosses
+from trecase.inference.samples.centring import LEAST_GENES, over_crosses
 from trecase.inference.study import FULL_SKEW, Study
 
 Sentence = tuple[str, str]  # a topic, and the text

@@ -3,8 +3,8 @@
 import numpy as np
 
 from trecase.experiment import Floats
-from trecase.inference.centring import over_crosses
-from trecase.inference.maternal_tissue import explained_effect
+from trecase.inference.samples.centring import over_crosses
+from trecase.inference.samples.maternal_tissue import explained_effect
 from trecase.inference.study import Study
 
 _NEGLIGIBLE = 0.02  # in log odds: half a percent of the reads

@@ -8,7 +8,7 @@ from scipy.special import logit, stdtr, stdtrit
 from trecase.design.model import Model
 from trecase.experiment import Floats
 from trecase.inference.columns import Columns
-from trecase.inference.dispersion import GRID_TOLERANCE, Posterior
+from trecase.inference.moderated.dispersion import GRID_TOLERANCE, Posterior
 from trecase.inference.problems import Problems
 from trecase.settings import Settings
 

@@ -8,9 +8,9 @@ from scipy.special import logit
 
 from trecase.design.crosses import allelic_model
 from trecase.inference import chisquare
-from trecase.inference.averaging import moderated_tests
 from trecase.inference.columns import GeneColumns
 from trecase.inference.fdr import adjust
+from trecase.inference.moderated.averaging import moderated_tests
 from trecase.inference.study import Study
 
 #: Less skewed females say too little about the inactive X.

@@ -12,8 +12,8 @@ from trecase.inference.columns import GeneColumns
 from trecase.inference.eligibility import Eligibility, eligibility
 from trecase.inference.escape import escape
 from trecase.inference.fdr import adjust
-from trecase.inference.moderated import fit_moderated
-from trecase.inference.paper import fit_paper
+from trecase.inference.moderated.method import fit_moderated
+from trecase.inference.paper.method import fit_paper
 from trecase.inference.study import Study
 from trecase.settings.analysis import Test
 

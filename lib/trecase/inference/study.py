@@ -8,11 +8,11 @@ from scipy.special import logit
 
 from trecase.design.layout import Layout
 from trecase.experiment import Experiment, Flags, Floats
-from trecase.inference.assignment import assignment_odds
-from trecase.inference.centring import Centring, estimate_centring, no_centring
-from trecase.inference.depth import gc_effects, log_library_sizes
-from trecase.inference.maternal_tissue import maternal_share
-from trecase.inference.skew import MARGIN, Skew, estimate_skew
+from trecase.inference.samples.assignment import assignment_odds
+from trecase.inference.samples.centring import Centring, estimate_centring, no_centring
+from trecase.inference.samples.depth import gc_effects, log_library_sizes
+from trecase.inference.samples.maternal_tissue import maternal_share
+from trecase.inference.samples.skew import MARGIN, Skew, estimate_skew
 
 #: Beyond this skew the reads of the silent X measure escape and misassignment, not the alleles' activity.
 FULL_SKEW = 0.95

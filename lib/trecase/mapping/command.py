@@ -28,7 +28,7 @@ def simulate_bias_command(
     alignments_b: Annotated[Path | None, typer.Option(help="The same for strain B.")] = None,
 ) -> None:
     """Measure each gene's mapping bias from simulated reads, for the setting `bias`."""
-    from trecase.inference.bias_diagnostics import BIASED
+    from trecase.inference.imbalance.diagnostics import BIASED
     from trecase.mapping.simulate import simulate_bias
 
     table = simulate_bias(

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from trecase.experiment import Experiment
-from trecase.inference.typical import LEAST_READS
+from trecase.inference.samples.typical import LEAST_READS
 from trecase.plots import style
 from trecase.plots.samples import sample_rows
 

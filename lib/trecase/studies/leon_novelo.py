@@ -15,8 +15,8 @@ from scipy.special import logit
 from trecase.analysis import imbalance
 from trecase.errors import InputError
 from trecase.experiment import Experiment, Floats
-from trecase.inference.bias_diagnostics import LEVEL
-from trecase.inference.published import PooledCross
+from trecase.inference.imbalance.diagnostics import LEVEL
+from trecase.inference.imbalance.published import PooledCross
 from trecase.mapping.alignments import Aligner, assign
 from trecase.mapping.made_up import pair_with_duplications, pieces, random_genes, with_snps
 from trecase.mapping.parents import Parents

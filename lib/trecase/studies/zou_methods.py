@@ -6,11 +6,11 @@ import numpy as np
 
 from trecase.experiment import Experiment, Flags, Floats
 from trecase.inference import chisquare
-from trecase.inference.calibration import inflation
 from trecase.inference.eligibility import eligibility
 from trecase.inference.genes import fit_genes
-from trecase.inference.paper import groups
-from trecase.inference.ratios import likelihood_ratios
+from trecase.inference.paper.calibration import inflation
+from trecase.inference.paper.method import groups
+from trecase.inference.paper.ratios import likelihood_ratios
 from trecase.inference.study import Study
 
 TESTS = ("strain", "parent")

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pandas as pd
 from scipy.special import expit
 
-from trecase.inference import bias_diagnostics as diagnostics
+from trecase.inference.imbalance import diagnostics
 from trecase.tables.levels import Level, stacked
 from trecase.tables.text import counted, gene_names, listed
 

@@ -5,7 +5,7 @@ import pandas as pd
 
 from trecase.checks.measures import ratio
 from trecase.experiment import Experiment
-from trecase.inference.typical import LEAST_READS
+from trecase.inference.samples.typical import LEAST_READS
 from trecase.tables.levels import Level, stacked
 from trecase.tables.text import counted, gene_names, listed
 

@@ -15,9 +15,9 @@ from trecase.design.crosses import WEAK_PRIOR, Form, cross_model
 from trecase.design.layout import Layout
 from trecase.experiment import Flags, Floats
 from trecase.inference import chisquare
-from trecase.inference.averaging import gene_dispersion, moderated_tests
 from trecase.inference.columns import GeneColumns
 from trecase.inference.eligibility import Eligibility
+from trecase.inference.moderated.averaging import gene_dispersion, moderated_tests
 from trecase.inference.study import Study
 from trecase.settings.analysis import Test
 

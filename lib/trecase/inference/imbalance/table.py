@@ -10,11 +10,11 @@ from scipy.special import expit, logit
 from trecase.design.crosses import allelic_model
 from trecase.experiment import Flags, Floats
 from trecase.inference import chisquare
-from trecase.inference.averaging import gene_dispersion, moderated_tests
 from trecase.inference.columns import GeneColumns
 from trecase.inference.eligibility import UNTESTED_KINDS
 from trecase.inference.fdr import adjust
-from trecase.inference.published import published_models
+from trecase.inference.imbalance.published import published_models
+from trecase.inference.moderated.averaging import gene_dispersion, moderated_tests
 from trecase.inference.study import Study
 
 COLUMNS = [

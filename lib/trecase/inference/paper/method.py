@@ -8,13 +8,13 @@ import numpy as np
 from trecase.design.crosses import Form, cross_model
 from trecase.design.model import Model
 from trecase.experiment import Floats
-from trecase.inference.averaging import control_dispersion
-from trecase.inference.calibration import Group, calibrate
 from trecase.inference.columns import Columns, GeneColumns, stacked
 from trecase.inference.effects import Noise, measure
 from trecase.inference.eligibility import Eligibility
+from trecase.inference.moderated.averaging import control_dispersion
+from trecase.inference.paper.calibration import Group, calibrate
+from trecase.inference.paper.ratios import likelihood_ratios
 from trecase.inference.problems import Problems
-from trecase.inference.ratios import likelihood_ratios
 from trecase.inference.study import Study
 from trecase.settings import Settings
 from trecase.workers import Workers, chunks

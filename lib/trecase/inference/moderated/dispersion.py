@@ -15,7 +15,7 @@ from scipy.special import betaln, expit
 from trecase.design.model import Design
 from trecase.experiment import Floats
 from trecase.inference import chisquare
-from trecase.inference.prior import fit_prior
+from trecase.inference.moderated.prior import fit_prior
 from trecase.inference.problems import Problems, product
 from trecase.workers import Workers, chunks
 

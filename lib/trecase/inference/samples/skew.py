@@ -7,8 +7,8 @@ from scipy.special import expit, logit
 
 from trecase.design.layout import Layout
 from trecase.experiment import Experiment, Floats
-from trecase.inference.centring import Centring
-from trecase.inference.typical import typical_share
+from trecase.inference.samples.centring import Centring
+from trecase.inference.samples.typical import typical_share
 
 LEAST_GENES = 5
 #: The models keep tau this far from 0 and 1, so that a stray read from the silent X stays possible.

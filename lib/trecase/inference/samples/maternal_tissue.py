@@ -5,8 +5,8 @@ from scipy.special import expit, logit
 
 from trecase.design.layout import Layout
 from trecase.experiment import Experiment, Floats
-from trecase.inference.centring import LEAST_GENES, over_crosses
-from trecase.inference.typical import LEAST_READS
+from trecase.inference.samples.centring import LEAST_GENES, over_crosses
+from trecase.inference.samples.typical import LEAST_READS
 
 #: The user's profile is of other animals, so a gene may have this many times the expected odds of maternal reads.
 _ALLOWANCE = 3.0

@@ -7,7 +7,7 @@ from scipy.special import logit
 
 from trecase.design.layout import Layout
 from trecase.experiment import Experiment, Floats
-from trecase.inference.typical import LEAST_READS, typical_share
+from trecase.inference.samples.typical import LEAST_READS, typical_share
 
 LEAST_GENES = 100
 _GENES_PER_BIN, _MOST_BINS = 1500, 6

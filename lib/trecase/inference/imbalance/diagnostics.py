@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from trecase.experiment import Experiment, Floats
-from trecase.inference.assignment import assignment_errors, share_of_b
-from trecase.inference.published import PooledCross, weighted
+from trecase.inference.imbalance.published import PooledCross, weighted
+from trecase.inference.samples.assignment import assignment_errors, share_of_b
 
 LEVEL = 0.05
 #: The paper calls a gene biased beyond this distance from 1/2, and misassigned beyond this share of reads.

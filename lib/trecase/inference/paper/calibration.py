@@ -15,8 +15,8 @@ from trecase.design.permutations import LEAST_PERMUTATIONS, permutations
 from trecase.experiment import Floats
 from trecase.inference import chisquare
 from trecase.inference.columns import Columns
+from trecase.inference.paper.ratios import likelihood_ratios, maximum, starts
 from trecase.inference.problems import Problems, product
-from trecase.inference.ratios import likelihood_ratios, maximum, starts
 from trecase.settings import Settings
 from trecase.simulation.counts import draw_alleles, draw_totals
 from trecase.workers import Workers, chunks

@@ -12,8 +12,8 @@ from trecase.design.model import Model
 from trecase.experiment import Floats
 from trecase.inference import chisquare
 from trecase.inference.columns import Columns, GeneColumns, stacked
-from trecase.inference.dispersion import GRID, GRID_TOLERANCE, Posterior, learn
 from trecase.inference.effects import Noise, measure
+from trecase.inference.moderated.dispersion import GRID, GRID_TOLERANCE, Posterior, learn
 from trecase.inference.problems import Problems
 from trecase.inference.study import Study
 from trecase.settings import Settings

@@ -1,0 +1,1 @@
+"""Allelic imbalance within one cross, and what mapping bias does to it."""

@@ -1,0 +1,1 @@
+"""The default method: dispersions are learnt from the genome and averaged over."""
