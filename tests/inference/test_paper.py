@@ -94,3 +94,10 @@ def test_a_failed_fit_has_a_status_and_no_p_value(method, monkeypatch):
     assert genes.index[genes["status"] == "the fit did not converge"].tolist() == [7]
     assert genes.filter(regex="_(p|fdr|log2fc)$").loc[7].isna().all()
     assert genes.loc[7, "imprinting"] == "undetermined"
+
+
+def test_undeclared_endosperm_is_not_called_maternal():
+    genome, experiment = study(1000, (6, 6), settings=PAPER | {"maternal_copies": 2, "tests": ["parent"]})
+    genes = trecase.fit(experiment.with_settings(maternal_copies=1))
+    assert (genes["parent_fdr"] < 0.05).mean() > 0.8
+    assert (genes["imprinting"][genome["b1"] == 0] == "maternal").sum() <= 3

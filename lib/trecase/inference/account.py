@@ -89,6 +89,8 @@ def _tests(study: Study, models: list[Model]) -> Iterator[Sentence]:
         )
     elif "parent" not in models[-1].nulls:
         yield "not tested", "Imprinting: no sex has both cross directions."
+    elif all(len(set(layout.toward_b[layout.alleles & sex])) < 2 for sex in layout.sexes.values()):
+        yield "warning", "Each cross is of one sex, so a strain effect that differs by sex looks like imprinting."
     for test, question in questions.items():
         if test in possible and (test in wanted or not wanted):
             yield "tested", f"`{test}`: {question}."
@@ -137,6 +139,12 @@ def _scaling(study: Study) -> Iterator[Sentence]:
         source = "the sheet's library sizes"
     else:
         source = "library sizes, normalised for composition" if study.moderated else "library sizes"
+        if np.sum((experiment.total > 0).any(axis=1)) < LEAST_GENES:
+            yield (
+                "warning",
+                "Library sizes come from these few genes, so an effect on one shows in the others' totals. "
+                "Give `library_size` in the sheet.",
+            )
     gc = " and for each sample's response to GC content" if study.gc is not None else ""
     yield "adjusted", f"Totals are adjusted for {source}{gc}."
     for name in experiment.settings.covariates:

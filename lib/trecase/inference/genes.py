@@ -7,7 +7,7 @@ import pandas as pd
 
 from trecase.experiment import Flags
 from trecase.inference import calls, chisquare
-from trecase.inference.artefacts import escape_shift, parent_artefacts
+from trecase.inference.artefacts import beyond_trivial, escape_shift, guarded_parent_p, looks_x_linked, parent_artefacts
 from trecase.inference.columns import GeneColumns
 from trecase.inference.eligibility import Eligibility, eligibility
 from trecase.inference.escape import escape
@@ -38,18 +38,14 @@ def fit_genes(study: Study) -> pd.DataFrame:
     }
     columns.blank(failed)
     columns.blank(np.any(list(no_ratio.values()), axis=0), _ALLELIC, but=("strain_total",))
-    plain, guarded = columns["parent_p"], calls.guarded_parent_p(columns, exact=study.moderated)
+    plain, guarded = columns["parent_p"], guarded_parent_p(columns, exact=study.moderated)
     if study.moderated:
-        columns["parent_p"], columns["parent_stat"] = (
-            guarded,
-            chisquare.statistics_at(guarded, columns["parent_df"]),
-        )
+        columns["parent_p"] = guarded
+        columns["parent_stat"] = chisquare.statistics_at(guarded, columns["parent_df"])
     for test in TESTS:
         columns[f"{test}_fdr"] = adjust(columns[f"{test}_p"])
-    x_linked = calls.looks_x_linked(study)
-    columns["imprinting_fdr"] = calls.imprinting_fdr(
-        columns, calls.beyond_trivial(columns, guarded, artefacts), x_linked
-    )
+    x_linked = looks_x_linked(study)
+    columns["imprinting_fdr"] = calls.imprinting_fdr(columns, beyond_trivial(columns, guarded, artefacts), x_linked)
 
     tested = np.any([np.isfinite(columns[f"{test}_p"]) for test in TESTS], axis=0)
     reasons = {"ok": tested, "the fit did not converge": failed, **no_ratio}

@@ -4,7 +4,7 @@ import numpy as np
 
 from trecase.experiment import Experiment, Floats
 
-_LEAST_GENES = 50
+_LEAST_GENES = 10
 _GC_BINS = 40
 
 
