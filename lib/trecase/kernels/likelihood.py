@@ -267,6 +267,7 @@ def _climb(
     size = coefficients + 2 * free
     zero = spread(0.0)
     floors = _counting_noise(data, _TOTAL, totals), _counting_noise(data, _READS, alleles)
+    rounding = 1e-7 + 2e-14 * ((totals + 1.0) / floors[0] + (alleles + 1.0) / floors[1])  # grows with the reads
     best, height, climbing = zero - np.inf, zero + np.nan, zero < 1.0
     for _ in range(_MOST_STEPS):
         loglik = zero
@@ -285,7 +286,7 @@ def _climb(
             _to_log_variance(state, curvature, a, floors[a - coefficients])
         rise = _newton(state, curvature, coefficients, size)
 
-        better = climbing & (loglik >= best - 1e-7)
+        better = climbing & (loglik >= best - rounding)
         arrived = better & (rise < tolerance)
         best, height = where(better, loglik, best), where(arrived, loglik + rise, height)
         longest = zero + _LONGEST_STEP

@@ -1,17 +1,18 @@
 """Likelihood-ratio statistics with the dispersions fitted anew under each hypothesis."""
 
 from collections.abc import Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from trecase.design.model import Design, Model
 from trecase.experiment import Floats
 from trecase.inference.columns import Columns
-from trecase.inference.problems import Problems, product
+from trecase.inference.problems import TOLERANCE, Problems, product
 
 _FIRST_GUESS = (0.05, 0.02)  # phi, rho
 _OTHER_GUESSES = ((2.0, 1e-3), (1e-3, 2.0))
+_ESTIMATE_TOLERANCE = 1e-6  # the full fit gives the estimates, which settle later than its height
 _SLACK = 2e-3  # one fit may beat another by this much through rounding and early stopping
 
 
@@ -31,13 +32,13 @@ class Maximum(NamedTuple):
 
 def likelihood_ratios(model: Model, problems: Problems, dna_rho: Floats, tests: Collection[str]) -> Columns:
     """`TEST_stat`, and the full model's `phi` and `rho`. A statistic is NaN where a fit failed."""
-    full = maximum(model.full, problems, starts(dna_rho))
+    full = maximum(model.full, problems, starts(dna_rho), _ESTIMATE_TOLERANCE)
     nulls = {test: maximum(model.nulls[test], problems, full.dispersions) for test in tests}
     for test, null in nulls.items():
         beaten = np.flatnonzero(null.loglik > full.loglik + _SLACK)  # the full fit stopped at a lesser maximum
         if len(beaten):
             start = product(null.coefficients[beaten], model.full.least_squares @ model.nulls[test].linear)
-            full.keep_higher(beaten, _climb(model.full, problems[beaten], null.dispersions[beaten], start))
+            full.keep_higher(beaten, _climb(model.full, problems[beaten], null.dispersions[beaten], start=start))
     ratios = {f"{test}_stat": 2 * (full.loglik - null.loglik) for test, null in nulls.items()}
     statistics = {name: np.where(x > -0.1, np.maximum(x, 0), np.nan) for name, x in ratios.items()}
     return statistics | {"phi": full.dispersions[:, 0, 0], "rho": full.dispersions[:, 0, 1]}
@@ -48,13 +49,13 @@ def starts(dna_rho: Floats) -> Floats:
     return np.stack(np.broadcast_arrays(*_FIRST_GUESS, dna_rho[:, None]), axis=2)
 
 
-def maximum(design: Design, problems: Problems, dispersions: Floats, start: Floats | None = None) -> Maximum:
+def maximum(design: Design, problems: Problems, dispersions: Floats, tolerance: float = TOLERANCE) -> Maximum:
     """Fit the coefficients and dispersions, starting from these. A failed fit is tried again from other starts.
 
     So is every fit that ties totals and alleles to one strain effect. Where they disagree it has two maxima, one
     blaming each dispersion, and the lesser would overstate the evidence against it.
     """
-    best = _climb(design, problems, dispersions, start)
+    best = _climb(design, problems, dispersions, tolerance=tolerance)
     tied = ((design.maternal + design.paternal).any(axis=0) & design.allelic.any(axis=0)).any()
     for guess in _OTHER_GUESSES:
         genes = np.flatnonzero(np.isnan(best.loglik) | tied)
@@ -65,6 +66,6 @@ def maximum(design: Design, problems: Problems, dispersions: Floats, start: Floa
     return best
 
 
-def _climb(design: Design, problems: Problems, dispersions: Floats, start: Floats | None = None) -> Maximum:
-    fits = problems.fit(design, dispersions, free=True, contrasts=np.eye(design.size), start=start)
+def _climb(design: Design, problems: Problems, dispersions: Floats, **options: Any) -> Maximum:
+    fits = problems.fit(design, dispersions, free=True, contrasts=np.eye(design.size), **options)
     return Maximum(fits.loglik[:, 0], np.stack([fits.phi, fits.rho, dispersions[..., 2]], axis=2), fits.estimate[:, 0])
