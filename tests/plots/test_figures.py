@@ -1,19 +1,17 @@
-"""The figures show the right numbers, and the notebooks cope with each kind of design."""
+"""The figures show the right numbers."""
 
 from dataclasses import replace
 
 import matplotlib as mpl
-import nbformat
 import numpy as np
 import pytest
 from matplotlib.figure import Figure
 
 import trecase
 from simulated import every, study
-from trecase import bundled
-from trecase.notebook import page, step
 from trecase.plots import effects, gene, imprinting, style, xce
 from trecase.tables import skew
+from trecase.tables.imprinting import calls, with_calls
 from trecase.tables.levels import split
 
 
@@ -67,55 +65,10 @@ def test_map_labels_do_not_overlap(level, ax):
     assert not any(box.overlaps(other) for k, box in enumerate(boxes) for other in boxes[:k])
 
 
-def without(experiment, *counts):
-    return replace(experiment, **dict.fromkeys(counts, experiment.total * np.nan))
-
-
-def by_stage():
-    stages = {"stage": lambda sheet: np.where(np.arange(len(sheet)) % 2, "early", "late")}
-    return study(
-        300,
-        (4, 4),
-        x=30,
-        skew=0.97,
-        plant={"b1": every(20, 3.0)},
-        sheet=stages,
-        settings={"split_by": "stage"},
-    )[1]
-
-
-DESIGNS = {
-    "no totals, one of each": (lambda: without(study(300, (1, 1))[1], "total"), "could not be checked"),
-    "no alleles": (lambda: without(study(300, inbreds=2)[1], "a", "b"), "no allele-specific reads"),
-    "inbreds only": (lambda: study(300, (0, 0), inbreds=3, x=20)[1], "there is no F1 female"),
-    "one direction": (lambda: study(300, (3, 0))[1], "with one cross direction"),
-    "levels": (by_stage, "differs between the levels"),
-    "three genes": (lambda: study(3)[1], "imprinting is found in"),
-    "nothing testable": (lambda: study(50, settings={"min_total": 1e12})[1], "were not tested"),
-    "one test": (lambda: study(300, inbreds=2, settings={"tests": "dominance"})[1], "leaves out `parent`"),
-    "paper": (
-        lambda: study(200, (4, 4), settings={"method": "paper", "null_statistics": 1000})[1],
-        "divided by",
-    ),
-}
-
-
-@pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("design", DESIGNS)
-def test_notebooks_cope_with_the_design(design, tmp_path, monkeypatch):
-    make, sentence = DESIGNS[design]
-    experiment, shown = make(), []
-
-    def checked_figure(figure):
-        assert all(ax.has_data() for ax in figure.axes), "an empty panel"
-        return "<svg/>"
-
-    monkeypatch.setattr(step, "_load", lambda _: (experiment, ""))
-    monkeypatch.setattr(page, "display", lambda bundle, **_: shown.append(bundle["text/plain"]))
-    monkeypatch.setattr(page, "as_svg", checked_figure)
-    for path in bundled.pipeline()[:5]:
-        names = {"output": tmp_path}
-        for cell in [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"][1:]:
-            exec(cell.source, names)
-    assert sentence in "\n".join(shown)
-    assert " nan" not in "\n".join(text for text in shown if "\n" not in text)
+def test_many_levels_are_drawn_as_one_that_has_every_call(level):
+    table = level.table
+    quarters = [table["imprinting"].where(table.index // 10 % 4 == k, "undetermined") for k in range(4)]
+    levels = [replace(level, name=str(k), table=table.assign(imprinting=x)) for k, x in enumerate(quarters)]
+    assert len(with_calls(levels[:3])) == 3
+    (merged,) = with_calls(levels)
+    assert calls(merged).equals(calls(level))

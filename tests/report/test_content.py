@@ -15,6 +15,7 @@ from trecase.report.methods import methods
 from trecase.tables import calibration
 from trecase.tables.design import sentences
 from trecase.tables.handover import Results
+from trecase.tables.samples import problem_sentences
 from trecase.tables.tsv import write_tsv
 
 VERSIONS = dict.fromkeys(["trecase", "python", "numpy", "scipy", "numba"], "1")
@@ -76,3 +77,21 @@ def test_a_sentence_names_its_levels_unless_it_holds_for_all():
     rows = [("a", "tested", "Same."), ("b", "tested", "Same."), ("b", "warning", "Only here.")]
     said = sentences(pd.DataFrame(rows, columns=["day", "topic", "text"]), "day")
     assert list(said["text"]) == ["Same.", "b: Only here."]
+
+
+def test_methods_claim_no_more_than_was_used(tmp_path):
+    def text(experiment, name):
+        results = Results(tmp_path / name, experiment, "")
+        return methods(results, results.levels(results.fitted), VERSIONS)[0]
+
+    experiment = study(100, dna=2, plant={"mean": 2000.0})[1]
+    with_table = replace(experiment, genes=experiment.genes.assign(bias=0.5))
+    assert "taken from the DNA controls." in text(with_table, "both")
+    assert "Genes were called" not in text(experiment.with_settings(min_total=1e12), "none")
+
+
+def test_a_problem_that_samples_share_is_said_once():
+    checked = pd.DataFrame(
+        {"sample": list("abcd"), "used": [False, False, True, True], "problem": ["X.", "X.", "X.", ""]}
+    )
+    assert problem_sentences(checked) == [("Each of a and b is set aside.", "X."), ("c is kept.", "X.")]

@@ -10,8 +10,8 @@ from trecase.errors import InputError
 from trecase.experiment import Experiment
 from trecase.notebook.page import as_svg
 from trecase.plots import style
-from trecase.plots.gene import gene_share, gene_totals
-from trecase.tables.gene import find_gene, sample_groups
+from trecase.plots.gene import gene_height, gene_share, gene_totals
+from trecase.tables.gene import find_gene
 from trecase.tables.results import main_columns
 from trecase.tables.text import gene_names, sentence_html, table_html
 
@@ -24,7 +24,7 @@ def gene_explorer(experiment: Experiment, checked: pd.DataFrame, fitted: pd.Data
     search = widgets.Text(description="Gene", placeholder="A name, then Enter", continuous_update=False)
     picture, estimates = widgets.Image(format="svg+xml"), widgets.HTML()
     draws = [draw for draw, x in ((gene_share, experiment.a), (gene_totals, experiment.total)) if np.isfinite(x).any()]
-    height = 1.2 + 0.3 * sample_groups(experiment, checked)["group"].nunique()
+    height = gene_height(experiment, checked)
 
     def show(change: dict[str, str]) -> None:
         try:

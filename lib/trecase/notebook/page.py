@@ -2,7 +2,7 @@
 
 import io
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,6 +17,7 @@ from trecase.tables.text import sentence_html, table_html
 from trecase.tables.tsv import replacing, write_tsv
 
 _PAGE_INCHES = 10.0
+_MOST_UNFOLDED = 3
 _LEFT = "<style>.trecase td.text, .trecase th.text {text-align: left}</style>"
 
 
@@ -26,24 +27,36 @@ class Page:
     def __init__(self, output: str | Path) -> None:
         self.folder = Path(output).expanduser().resolve()
         self.style = dict(RC)
+        self._ended = False
 
     def say(self, text: str) -> None:
         """Show a computed sentence. It is plain text, with names of settings or columns in backticks."""
-        _show(f"<p>{sentence_html(text)}</p>", text)
+        self._html(_paragraph(text), text)
+
+    def say_all(self, texts: Iterable[str]) -> None:
+        """Show a sentence for each level or cross. Of many, all but the first are folded away."""
+        texts = list(texts)
+        shown = len(texts) if len(texts) <= _MOST_UNFOLDED else 1
+        for text in texts[:shown]:
+            self.say(text)
+        if rest := texts[shown:]:
+            folded = "".join(map(_paragraph, rest))
+            self._html(f"<details><summary>{len(rest)} more</summary>{folded}</details>", "\n".join(rest))
 
     def conclude(self, text: str) -> None:
         """Show a sentence that the report's front page repeats."""
-        _show(f"<p><strong>{sentence_html(text)}</strong></p>", text, conclusion=text)
+        self._html(_paragraph(text, bold=True), text, conclusion=text)
 
     def does_not_apply(self, text: str) -> None:
-        """Say why the notebook has nothing to do. Its page in the report ends here."""
-        _show(f"<p><strong>{sentence_html(text)}</strong></p>", text, conclusion=text, last=True)
+        """Say why the notebook has nothing to do. It says no more, and its page in the report ends here."""
+        self._html(_paragraph(text, bold=True), text, conclusion=text, last=True)
+        self._ended = True
 
     def show(self, table: pd.DataFrame, most: int = 60) -> None:
         """Show the first rows of a table, without its index. An empty table shows nothing."""
         if len(table):
-            rest = f"<p>The first {most} of {len(table):,} rows.</p>" * (len(table) > most)
-            _show(_LEFT + table_html(table.head(most)) + rest, table.head(most).to_string(index=False))
+            rest = f"<p>The first {most} of {len(table):,} rows.</p>" if len(table) > most else ""
+            self._html(_LEFT + table_html(table.head(most)) + rest, table.head(most).to_string(index=False))
 
     def save(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
         """Write `results/NAME.tsv`, and return the table."""
@@ -89,7 +102,12 @@ class Page:
             file.write_text(svg, encoding="utf-8")
         marks = {"figure": name, "caption": caption, "front": front}
         display({"image/svg+xml": svg, "text/plain": caption}, raw=True, metadata={"trecase": marks})
-        _show(f'<p class="caption"><em>{sentence_html(caption)}</em></p>', caption)
+        self._html(f'<p class="caption"><em>{sentence_html(caption)}</em></p>', caption)
+
+    def _html(self, html: str, text: str, **marks: Any) -> None:
+        if not self._ended:
+            wrapped = f'<div class="trecase tex2jax_ignore mathjax_ignore">{html}</div>'
+            display({"text/html": wrapped, "text/plain": text}, raw=True, metadata={"trecase": marks})
 
 
 def as_svg(figure: Figure) -> str:
@@ -98,6 +116,5 @@ def as_svg(figure: Figure) -> str:
     return stream.getvalue()
 
 
-def _show(html: str, text: str, **marks: Any) -> None:
-    wrapped = f'<div class="trecase tex2jax_ignore mathjax_ignore">{html}</div>'
-    display({"text/html": wrapped, "text/plain": text}, raw=True, metadata={"trecase": marks})
+def _paragraph(text: str, *, bold: bool = False) -> str:
+    return f"<p><strong>{sentence_html(text)}</strong></p>" if bold else f"<p>{sentence_html(text)}</p>"

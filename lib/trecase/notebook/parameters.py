@@ -58,10 +58,15 @@ def requested(namespace: Mapping[str, Any]) -> Request:
     return Request(file or _example(), overrides)
 
 
+def project_folder() -> Path:
+    """The working directory, or the folder above it if that is a working copy's `notebooks/`."""
+    return Path.cwd().parent if Path.cwd().name == "notebooks" else Path.cwd()
+
+
 def _example() -> Path:
     """The working copy's own example, if the notebook is in one."""
-    beside = Path.cwd().parent / "params" / bundled.EXAMPLE.name
-    return beside if Path.cwd().name == "notebooks" and beside.is_file() else bundled.EXAMPLE
+    own = project_folder() / "params" / bundled.EXAMPLE.name
+    return own if own.is_file() else bundled.EXAMPLE
 
 
 def _papermill_file() -> tuple[Path, dict[str, Any]] | None:
@@ -79,11 +84,11 @@ def _papermill_file() -> tuple[Path, dict[str, Any]] | None:
 
     paths = [start / name for name in _file_arguments(words)]
     files = [(path, read_yaml_file(str(path)) or {}) for path in paths if path.is_file()]
-    return next(((path, values) for path, values in reversed(files) if "counts" in map(_lower, values)), None)
+    return next(((path, values) for path, values in reversed(files) if _names_counts(values)), None)
 
 
-def _lower(key: Any) -> str:
-    return str(key).lower()
+def _names_counts(values: dict[Any, Any]) -> bool:
+    return any(str(key).lower() == "counts" for key in values)
 
 
 def _file_arguments(words: list[str]) -> list[str]:

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 import trecase
 from trecase.experiment import Experiment
 from trecase.notebook.page import Page
-from trecase.notebook.parameters import Request, requested
+from trecase.notebook.parameters import Request, project_folder, requested
 from trecase.plots.style import short
 from trecase.settings.file import read_settings
 from trecase.tables import handover
@@ -32,8 +32,7 @@ class Step(Page, handover.Results):
     def __init__(self, parameters: Mapping[str, Any]) -> None:
         request = requested(parameters)
         experiment, fingerprint = _load(request)
-        project = Path.cwd().parent if Path.cwd().name == "notebooks" else Path.cwd()
-        Page.__init__(self, parameters.get("output") or project / "reports" / f"{request.name}.notebooks")
+        Page.__init__(self, parameters.get("output") or project_folder() / "reports" / f"{request.name}.notebooks")
         if _finished_otherwise(self.folder, fingerprint):
             self.folder /= "rerun"
             self.say(

@@ -120,17 +120,17 @@ def filtering(level: Level, *, ax: Axes | None = None) -> Axes:
     return ax
 
 
-def holding(cross: Level, *, ax: Axes | None = None) -> Axes:
-    """The share of each strain's calls that hold at each true bias. `cross` holds `call_ranges`."""
-    ax, biases, table = style.axes(ax), np.linspace(0.002, 0.998, 250), cross.table
-    grid = cross.whole.settings.bias_grid
+def holding(level: Level, *, ax: Axes | None = None) -> Axes:
+    """The share of each strain's calls that hold at each true bias. `level` is from `tables.bias.call_ranges`."""
+    ax, biases, table = style.axes(ax), np.linspace(0.002, 0.998, 250), level.table
+    grid = level.whole.settings.bias_grid
     ax.axvspan(min(grid), max(grid), color="#EEEEEE")
-    for strain, colour in zip(cross.strains, (style.STRAIN_A, style.STRAIN_B), strict=True):
+    for strain, colour in zip(level.strains, (style.STRAIN_A, style.STRAIN_B), strict=True):
         rows = table[(table["higher"] == strain) & table["bias_from"].notna()]
         if len(rows):
             shares = _share_above(rows["bias_to"], biases) - _share_above(rows["bias_from"], biases)
             ax.plot(biases, shares, color=colour, label=f"{strain} higher")
-    ax.set(xlabel=f"If the true bias were ({cross.strains[1]} share)", ylabel="Calls that hold")
+    ax.set(xlabel=f"If the true bias were ({level.strains[1]} share)", ylabel="Calls that hold")
     style.share_scale(ax, "xy")
     ax.legend(loc="lower center")
     return ax

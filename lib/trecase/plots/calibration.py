@@ -46,20 +46,17 @@ def qq(series: Mapping[str, pd.Series], *, ax: Axes | None = None) -> Axes:
 
 def calibrated_qq(level: Level, test: str = "parent", *, ax: Axes | None = None) -> Axes:
     """A test's p-values before and after calibration, with `method: paper`."""
-    raw = chisquare.tails(*(level.table[f"{test}_{part}"].to_numpy(float) for part in ("stat", "df")))
+    raw = _uncalibrated(level.table, test)
     return qq({f"{test}, uncalibrated": pd.Series(raw), f"{test}, calibrated": level.table[f"{test}_p"]}, ax=ax)
 
 
 def against_permutations(level: Level, test: str = "parent", *, ax: Axes | None = None) -> Axes:
     """A test's p-values, before and after calibration, against those from the pooled permutations."""
     ax, table = style.axes(ax), level.table.dropna(subset=f"{test}_empirical_p")
-    raw = chisquare.tails(*(table[f"{test}_{part}"].to_numpy(float) for part in ("stat", "df")))
+    raw = _uncalibrated(table, test)
     x = _score(table[f"{test}_empirical_p"])
     ax.axline((0, 0), slope=1, **style.GUIDE)
-    for name, p, colour in (
-        ("uncalibrated", raw, style.GREY),
-        ("calibrated", table[f"{test}_p"], style.ACCENT),
-    ):
+    for name, p, colour in (("uncalibrated", raw, style.GREY), ("calibrated", table[f"{test}_p"], style.ACCENT)):
         ax.scatter(x, np.minimum(_score(p), 2 * x.max()), color=colour, label=name, **style.CLOUD)
     ax.set(xlabel="−log10 permutation p", ylabel=f"−log10 p of {test}")
     ax.legend(loc="upper left", markerscale=2.5)
@@ -89,6 +86,10 @@ def with_and_without_gc(
     return ax
 
 
+def _uncalibrated(table: pd.DataFrame, test: str) -> np.ndarray:
+    return chisquare.tails(table[f"{test}_stat"].to_numpy(float), table[f"{test}_df"].to_numpy(float))
+
+
 def _score(p: pd.Series | np.ndarray) -> np.ndarray:
     return -np.log10(np.maximum(np.asarray(p, float), _SMALLEST_SHOWN))
 
@@ -102,10 +103,6 @@ def _quantiles(p: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 
 def _qq_frame(ax: Axes) -> Axes:
     ax.axline((0, 0), slope=1, **style.GUIDE)
-    ax.set(
-        xlabel="Expected −log10 p",
-        ylabel="Observed −log10 p",
-        ylim=(0, max(ax.get_ylim()[1], ax.get_xlim()[1])),
-    )
+    ax.set(xlabel="Expected −log10 p", ylabel="Observed −log10 p", ylim=(0, max(ax.get_ylim()[1], ax.get_xlim()[1])))
     ax.legend(loc="upper left")
     return ax

@@ -9,13 +9,15 @@ from trecase.plots import style
 from trecase.tables.effects import share, significant
 from trecase.tables.levels import Level
 
-_CLASSES = {
+#: The classes of regulation that `cis_trans` draws.
+CLASSES = {
     "conserved": style.PALE,
     "cis": style.SKY,
     "trans": style.STRAIN_A,
     "cis+trans": style.INK,
     "compensatory": style.ACCENT,
 }
+_ZOOM = (0.4, 0.6)
 _DISPERSIONS = {
     "phi": ("mean_total", "Mean reads", "Dispersion of totals, φ"),
     "rho": ("mean_allelic", "Mean allele-specific reads", "Dispersion of allele counts, ρ"),
@@ -35,11 +37,16 @@ def dispersion(table: pd.DataFrame, which: str = "rho", *, ax: Axes | None = Non
     return ax
 
 
+def has_small_effects(level: Level) -> bool:
+    """Whether `strain_shares` has anything to show with `zoom`."""
+    return bool(share(level.table["strain_log2fc"]).between(*_ZOOM).any())
+
+
 def strain_shares(level: Level, *, zoom: bool = False, ax: Axes | None = None) -> Axes:
     """Figure 4 of Zou et al.: the significant and the other strain effects; with `zoom`, the small ones."""
     ax, (a, b) = style.axes(ax), level.strains
     shares, found = share(level.table["strain_log2fc"]), significant(level, "strain")
-    edges = np.linspace(0.4, 0.6, 21) if zoom else np.linspace(0, 1, 51)
+    edges = np.linspace(*_ZOOM, 21) if zoom else np.linspace(0, 1, 51)
     rest, called = (np.histogram(shares[genes].dropna(), edges)[0] for genes in (~found, found))
     half = len(called) // 2
     ax.stairs(rest, edges, color=style.GREY, zorder=3, label="not significant")
@@ -59,7 +66,7 @@ def cis_trans(level: Level, *, ax: Axes | None = None) -> Axes:
     ax, table, (a, b) = style.axes(ax), level.table, level.strains
     ax.axhline(0, **style.GUIDE)
     ax.axline((0, 0), slope=1, **style.GUIDE)
-    for name, colour in _CLASSES.items():
+    for name, colour in CLASSES.items():
         if len(rows := table[table["regulation"] == name]):
             x, y = rows["strain_total_log2fc"], rows["strain_log2fc"]
             ax.scatter(x, y, color=colour, alpha=0.7, label=f"{name} ({len(rows):,})", **style.CLOUD)

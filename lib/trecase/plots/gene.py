@@ -6,8 +6,13 @@ from matplotlib.axes import Axes
 
 from trecase.experiment import Experiment
 from trecase.plots import style
-from trecase.tables.gene import find_gene, gene_counts
+from trecase.tables.gene import find_gene, gene_counts, sample_groups
 from trecase.tables.text import gene_names
+
+
+def gene_height(experiment: Experiment, checked: pd.DataFrame) -> float:
+    """The inches that these figures need, for a row per group of samples."""
+    return 1.2 + 0.3 * sample_groups(experiment, checked)["group"].nunique()
 
 
 def gene_share(experiment: Experiment, checked: pd.DataFrame, gene: str, *, ax: Axes | None = None) -> Axes:

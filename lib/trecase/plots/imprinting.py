@@ -72,7 +72,7 @@ def _labels(genes: pd.DataFrame, letter: float, near: float) -> list[tuple[float
     while len(genes):
         name, x = genes.iloc[0][["gene", "x"]]
         cluster = (genes["x"] - x).abs() <= near
-        text = style.short(name, 20) + f" +{cluster.sum() - 1}" * int(cluster.sum() > 1)
+        text = style.short(name, 20) + (f" +{cluster.sum() - 1}" if cluster.sum() > 1 else "")
         if all(abs(x - other) > letter * (len(text) + len(its)) / 2 for other, its in labels):
             labels.append((x, text))
         genes = genes[~cluster]
@@ -91,9 +91,9 @@ def top_genes(level: Level, parent: str = "maternal", most: int = 25, *, ax: Axe
     ax.set_yticks(rows, [style.short(name, 24) for name in genes["gene"]], fontstyle="italic")
     for label, known in zip(ax.get_yticklabels(), genes["known as"], strict=True):
         label.set(color=COLOURS.get(known, style.INK), fontweight="bold" if known else "normal")
-    shown = f"{len(genes)} of " * (len(genes) < len(called))
+    shown = f"{len(genes)} of " if len(genes) < len(called) else ""
     ax.set(title=f"{parent.capitalize()} ({shown}{len(called):,})", ylim=(max(len(genes), 1) - 0.4, -0.6))
-    ax.set_xlabel("Maternal share" + " per copy" * (level.whole.settings.maternal_copies > 1))
+    ax.set_xlabel("Maternal share per copy" if level.whole.settings.maternal_copies > 1 else "Maternal share")
     style.share_scale(ax, "x")
     return ax
 

@@ -21,10 +21,7 @@ def rows_size(samples: int) -> tuple[float, float]:
 def library_sizes(checked: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Each sample's reads, and those of them that are allele-specific."""
     ax, rows = style.axes(ax), np.arange(len(checked))
-    for column, colour, label in (
-        ("reads", style.PALE, "all"),
-        ("allelic_reads", style.GREY, "allele-specific"),
-    ):
+    for column, colour, label in (("reads", style.PALE, "all"), ("allelic_reads", style.GREY, "allele-specific")):
         if (checked[column] > 0).any():
             ax.barh(rows, checked[column].fillna(0), color=colour, label=label)
     ax.xaxis.set_major_formatter(EngFormatter(sep=""))

@@ -22,11 +22,7 @@ _COLOURS = {
 def inflation(rates: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     """Figure 1: the type I error by the number of samples."""
     ax = style.axes(ax)
-    labels = {
-        "TReCASE uncorrected": "TReCASE, before",
-        "TReCASE": "TReCASE, after",
-        "Default": "default method",
-    }
+    labels = {"TReCASE uncorrected": "TReCASE, before", "TReCASE": "TReCASE, after", "Default": "default method"}
     for method, label in labels.items():
         rows = rates[rates["method"] == method]
         ax.errorbar(rows["samples"], rows["rate"], 2 * rows["se"], fmt="o-", ms=3, c=_COLOURS[method], label=label)

@@ -32,16 +32,22 @@ def _imprinting(levels: list[Level]) -> Finding:
     if not tested:
         return Finding("Not tested", "imprinting", imprinting.why_no_imprinting(levels))
     found = np.any([effects.imprinted(level) for level in tested], axis=0).sum()
-    return Finding(f"{found:,}", f"imprinted {_genes(found, levels)}", imprinting.imprinting_sentence(tested))
+    return Finding(
+        f"{found:,}", f"imprinted {_genes(found)}{_anywhere(tested)}", imprinting.imprinting_sentence(tested)
+    )
 
 
 def _strain(levels: list[Level]) -> Finding:
     if not any(level.has("strain_p") for level in levels):
         return Finding("Not tested", "strain effects", effects.strain_sentence(levels))
     found = np.any([effects.significant(level, "strain") for level in levels], axis=0).sum()
-    label = f"{_genes(found, [])} with {effects.strain_word(levels)}" + " in some level" * (len(levels) > 1)
+    label = f"{_genes(found)} with {effects.strain_word(levels)}{_anywhere(levels)}"
     return Finding(f"{found:,}", label, effects.strain_sentence(levels))
 
 
-def _genes(number: int, levels: list[Level]) -> str:
-    return ("gene" if number == 1 else "genes") + " in some level" * (len(levels) > 1)
+def _genes(number: int) -> str:
+    return "gene" if number == 1 else "genes"
+
+
+def _anywhere(levels: list[Level]) -> str:
+    return " in some level" if len(levels) > 1 else ""

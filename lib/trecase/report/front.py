@@ -10,11 +10,12 @@ from trecase import colours
 from trecase.report import data
 from trecase.report.findings import findings
 from trecase.report.methods import methods
-from trecase.report.notebooks import heading, marked, page_address
+from trecase.report.notebooks import marked, page_address
+from trecase.report.sources import heading
 from trecase.report.templates import render
 from trecase.tables.design import sentences
 from trecase.tables.handover import Results
-from trecase.tables.samples import with_problems
+from trecase.tables.samples import problem_sentences
 
 #: Data beyond this go into files beside the page, which the script loads when a gene needs them.
 _INLINE_BYTES = 9_000_000
@@ -49,7 +50,7 @@ def write_front_page(
         experiment=experiment,
         record=record,
         findings=found,
-        problems=with_problems(results.checked),
+        problems=problem_sentences(results.checked),
         said=said,
         sections=_sections(notebooks, repeated={finding.text for finding in found}),
         methods=methods(results, levels, record["versions"]),

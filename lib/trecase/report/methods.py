@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 
 from trecase.settings import Settings
+from trecase.tables.effects import nothing_tested
 from trecase.tables.handover import Results
 from trecase.tables.levels import Level
 from trecase.tables.text import counted, listed
@@ -35,10 +36,11 @@ def methods(results: Results, levels: list[Level], versions: Mapping[str, str]) 
     sentences = [
         f"Counts were analysed with trecase {versions['trecase']} ({software}; seed {seed}).",
         *_samples(results, levels),
-        *_model(results.settings, levels),
-        *_adjustments(results, levels),
-        *_calls(results, levels),
     ]
+    if nothing_tested(levels):
+        sentences.append("No gene could be tested for strain or parent-of-origin effects.")
+    else:
+        sentences += [*_model(results.settings, levels), *_adjustments(results, levels), *_calls(results, levels)]
     text = " ".join(sentences)
     return text, [reference for citation, reference in _REFERENCES.items() if citation in text]
 
@@ -78,7 +80,7 @@ def _model(settings: Settings, levels: list[Level]) -> Iterator[str]:
             "p-values were averaged over each gene's posterior."
         )
     else:
-        shared = ", with one strain effect for totals and alleles" * settings.parsimonious
+        shared = ", with one strain effect for totals and alleles" if settings.parsimonious else ""
         yield (
             f"Each gene was fitted by maximum likelihood{shared}, and likelihood-ratio statistics "
             f"{_CALIBRATIONS[settings.calibration]}."
@@ -92,13 +94,15 @@ def _adjustments(results: Results, levels: list[Level]) -> Iterator[str]:
         if settings.method == "moderated" and results.experiment.samples["library_size"].isna().all():
             sizes += " (median of ratios; Anders and Huber 2010)"
         with_gc = results.described["text"].str.contains("GC content").any()
-        gc = ["each sample's response to GC content (Pickrell et al. 2010)"] * bool(with_gc)
+        gc = ["each sample's response to GC content (Pickrell et al. 2010)"] if with_gc else []
         yield f"Totals were adjusted for {listed([sizes, *gc, *settings.covariates])}."
+    given = results.experiment.genes["bias"].notna()
+    controlled = [level.study.controlled for level in levels if level.has("rho")]
     sources = {
-        "the DNA controls": (results.checked["used"] & ~results.experiment.rna).any(),
-        "a table of per-gene values": results.experiment.genes["bias"].notna().any(),
+        "the DNA controls": any(genes.any() for genes in controlled),
+        "a table of per-gene values": any((given & ~genes).any() for genes in controlled),  # DNA comes first
     }
-    if any(sources.values()) and any(level.has("rho") for level in levels):
+    if any(sources.values()):
         yield f"Mapping bias was taken from {listed(name for name, used in sources.items() if used)}."
     if results.checked["centre"].notna().any():
         yield "Each sample's allelic ratios were centred on its typical autosomal gene."
@@ -116,8 +120,7 @@ def _calls(results: Results, levels: list[Level]) -> Iterator[str]:
     if any(level.has("imprinting_fdr") for level in levels):
         yield (
             "Imprinting was called only for genes with allele counts, against a null of up to 51:49, and a gene "
-            "was called biallelic if "
-            f"an equivalence test put each parent's share below {settings.near_balance:.0%}."
+            f"was called biallelic if an equivalence test put each parent's share below {settings.near_balance:.0%}."
         )
     if any(level.has("consistency_p") and level.has("strain_total_p") for level in levels):
         yield "Cis and trans regulation were classified after McManus et al. 2010."
@@ -127,4 +130,4 @@ def _calls(results: Results, levels: list[Level]) -> Iterator[str]:
             "splitting one cross direction."
         )
     if (results.folder / "results" / "imbalance.tsv").is_file() and any(level.has("rho") for level in levels):
-        yield ("Allelic imbalance within each cross was also tested with the models of León-Novelo et al. 2014.")
+        yield "Allelic imbalance within each cross was also tested with the models of León-Novelo et al. 2014."

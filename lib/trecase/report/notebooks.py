@@ -1,13 +1,11 @@
 """An executed notebook as an offline page: formulas as MathML, and code folded."""
 
 import base64
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import nbformat
 from latex2mathml.converter import convert
 from markupsafe import Markup, escape
 from nbconvert.filters.ansi import strip_ansi
@@ -17,7 +15,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from trecase.errors import InputError
+from trecase.report.sources import heading
 from trecase.report.templates import render
 
 _PARAMETER_TAGS = {"parameters", "injected-parameters"}
@@ -32,26 +30,6 @@ class _MathRenderer(IPythonRenderer):
 
     def latex_environment(self, name: str, body: str) -> str:
         return self.block_math(rf"\begin{{{name}}}{body}\end{{{name}}}")
-
-
-def read_notebook(path: Path) -> NotebookNode:
-    try:
-        return nbformat.read(path, as_version=4)
-    except OSError as error:
-        raise InputError(f"{path}: cannot read the notebook: {error.strerror}.") from None
-    except (ValueError, AttributeError, nbformat.ValidationError):
-        raise InputError(f"{path} is not a Jupyter notebook. Save it from JupyterLab as .ipynb.") from None
-
-
-def title_of(path: Path) -> str:
-    """A notebook's first heading, or else its name."""
-    return heading(read_notebook(path)) or path.stem
-
-
-def declared_parameters(path: Path) -> list[str]:
-    """The names that a notebook's `parameters` cell assigns."""
-    cells = [cell for cell in read_notebook(path).cells if "parameters" in cell.metadata.get("tags", [])]
-    return re.findall(r"^(\w+)\s*[:=]", cells[0].source, re.MULTILINE) if cells else []
 
 
 def marked(notebook: NotebookNode) -> Iterator[dict[str, Any]]:
@@ -94,12 +72,6 @@ def write_pages(folder: Path, notebooks: dict[str, NotebookNode]) -> None:
 
 def page_address(name: str) -> str:
     return f"{quote(name)}.html"
-
-
-def heading(notebook: NotebookNode) -> str:
-    prose = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
-    first = re.search(r"^#+ +(.+)", prose, re.MULTILINE)
-    return first[1].strip() if first else ""
 
 
 def _image(data: dict[str, str]) -> str:

@@ -5,11 +5,12 @@ from typing import Any
 from jinja2 import Environment, PackageLoader
 from markupsafe import Markup
 
-from trecase.tables.text import sentence_html, table_html
+from trecase.tables.text import counted, sentence_html, table_html
 
 _TEMPLATES = Environment(
     loader=PackageLoader("trecase.report", "assets"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
+_TEMPLATES.filters["counted"] = counted
 _TEMPLATES.filters["sentence"] = lambda text: Markup(sentence_html(text))
 _TEMPLATES.filters["table"] = lambda table: Markup(table_html(table))
 

@@ -15,7 +15,8 @@ import trecase
 from trecase import bundled, kernels
 from trecase.errors import InputError
 from trecase.report.front import write_front_page
-from trecase.report.notebooks import declared_parameters, read_notebook, title_of, write_pages
+from trecase.report.notebooks import write_pages
+from trecase.report.sources import declared_parameters, read_notebook, title_of
 from trecase.run.folder import FRONT_PAGE, RunFolder, run_folder
 from trecase.run.kernel import Kernel
 from trecase.run.provenance import Progress, checksums
@@ -23,7 +24,7 @@ from trecase.settings import Settings
 from trecase.settings.file import read_settings
 from trecase.tables import handover
 from trecase.tables.exports import write_exports
-from trecase.tables.samples import with_problems
+from trecase.tables.samples import problem_sentences
 from trecase.workers import Workers
 
 _TABLES = ("samples.tsv", "design.tsv", "genes.tsv", "genes.xlsx", "mock_crosses.tsv", "imbalance.tsv")
@@ -101,8 +102,8 @@ def _read(
             "fingerprint": fingerprint,
         }
     progress.console.print(f"{'':10}{experiment}")
-    for sample, verdict, why in with_problems(checked).itertuples(index=False):
-        progress.console.print(f"{'':10}{sample} is {verdict}. {why}")
+    for verdict, why in problem_sentences(checked):
+        progress.console.print(f"{'':10}{verdict} {why}")
     return settings, record
 
 

@@ -8,13 +8,7 @@ from trecase import bundled
 from trecase.errors import InputError
 from trecase.tables.text import counted
 
-_COPIED = (
-    "notebooks/*.ipynb",
-    "notebooks/studies/*.ipynb",
-    "params/*.yaml",
-    "params/templates/*",
-    "data/*.*",
-)
+_COPIED = ("notebooks/*.ipynb", "notebooks/studies/*.ipynb", "params/*.yaml", "params/templates/*", "data/*.*")
 
 
 def make_working_copy(folder: Path, counts: Path | None = None) -> list[str]:

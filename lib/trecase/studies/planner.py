@@ -70,11 +70,6 @@ def in_words(design: pd.Series) -> str:
     )
 
 
-def ratio(share: float) -> str:
-    """0.7 as 70:30."""
-    return f"{100 * share:g}:{100 * (1 - share):g}"
-
-
 def power(plan: Plan, genes: Population, designs: list[tuple[int, float]], workers: Workers) -> pd.DataFrame:
     """A row per (replicates, depth): `samples`, `cost`, and each test's `_power` and its `_se`.
 

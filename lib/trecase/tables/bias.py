@@ -1,15 +1,17 @@
 """Tables and sentences on allelic imbalance and mapping bias."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 
 import pandas as pd
 from scipy.special import expit
 
 from trecase.inference.imbalance import diagnostics
-from trecase.tables.levels import Level, stacked
-from trecase.tables.text import counted, gene_names, listed
+from trecase.tables.levels import Level
+from trecase.tables.text import counted, counted_span, gene_names, listed
 
 _FEWEST_BIASED = 10
+_MOST_NAMED_CROSSES = 2
 _SOURCES = {
     "table": "the `bias` table",
     "dna": "the DNA controls",
@@ -38,9 +40,36 @@ def crosses(level: Level) -> list[Level]:
     ]
 
 
-def stacked_crosses(levels: list[Level], parts: list[Level]) -> pd.DataFrame:
-    """One table from those of the levels' `crosses`."""
-    return stacked(levels, [pd.concat([p.table for p in parts if p.used is level.used]) for level in levels])
+def call_ranges(level: Level) -> Level:
+    """The level with `diagnostics.call_ranges` of its crosses."""
+    ranges = (diagnostics.call_ranges(level.experiment, cross.table) for cross in crosses(level))
+    return replace(level, table=pd.concat(ranges, ignore_index=True))
+
+
+def distinct(levels: list[Level]) -> list[Level]:
+    """Levels of `per_gene`, with one standing for all that share their DNA controls and `bias` table."""
+
+    def evidence(level: Level) -> Hashable:
+        values = level.table[["bias", "table_bias", "dna_bias"]].to_numpy(float)
+        return level.strains, values.tobytes()
+
+    return [replace(group[0], name=name) for name, group in _grouped(levels, evidence)]
+
+
+def pooled(levels: list[Level]) -> list[Level]:
+    """The rows of all levels together, except where their strains, or their standards of comparison, differ."""
+    return [
+        replace(group[0], name=name, table=pd.concat([level.table for level in group], ignore_index=True))
+        for name, group in _grouped(levels, lambda level: (level.strains, diagnostics.dna_standard(level.table)))
+    ]
+
+
+def _grouped(levels: list[Level], key: Callable[[Level], Hashable]) -> list[tuple[str, list[Level]]]:
+    """The levels that have each key, under their names; a group of all the study's levels needs none."""
+    groups: dict[Hashable, list[Level]] = {}
+    for level in levels:
+        groups.setdefault(key(level), []).append(level)
+    return [("" if len(groups) == 1 else listed((x.name for x in group), 3), group) for group in groups.values()]
 
 
 def has_gene_bias(level: Level) -> bool:
@@ -69,11 +98,11 @@ def bias_sentence(level: Level) -> str:
     origins = [f"{name} for {counted(counts[key], 'gene')}" for key, name in _SOURCES.items() if key in counts]
     known = table["bias"].dropna()
     beyond = ((known - 0.5).abs() > diagnostics.BIASED).mean()
+    both = level.has("table_bias") and level.has("dna_bias")
     return (
         f"{level.prefix}The bias comes from {listed(origins)}. Its median is {known.median():.1%} "
         f"{strain_b}, and {beyond:.0%} of values lie outside 45-55%."
-        + " Where a gene has both, the default call goes by the DNA."
-        * (level.has("table_bias") and level.has("dna_bias"))
+        + (" Where a gene has both a table's value and DNA, the default call goes by the DNA." if both else "")
     )
 
 
@@ -100,63 +129,80 @@ def assignment_sentence(level: Level) -> str:
     )
 
 
-def statuses(level: Level) -> pd.DataFrame:
-    """How many genes of each cross were tested, and why the others were not."""
-    return level.table.value_counts(["cross", "status"], sort=False).reset_index(name="genes")
+def _called(cross: Level) -> pd.DataFrame:
+    return cross.table[cross.table["fdr"] < cross.whole.settings.fdr]
 
 
-def call_sentence(cross: Level) -> str:
-    table, fdr, (strain_a, strain_b) = cross.table, cross.whole.settings.fdr, cross.strains
-    called = table[table["fdr"] < fdr]
-    suspect = diagnostics.favoured_by_error(called).sum()
-    return (
-        f"{cross.prefix}{len(called):,} of {counted(table['p'].count(), 'gene')} are imbalanced at "
-        f"{fdr * 100:g}% FDR: {(called['theta'] < 0.5).sum():,} towards {strain_a} and "
-        f"{(called['theta'] > 0.5).sum():,} towards {strain_b}."
-        + ("" if _is_corrected(cross) else " Mapping bias in single genes is not allowed for.")
-        + (
-            f" In {suspect:,} of them the parents' RNA shows errors of the same sign, so more may be hidden."
-            if suspect
-            else ""
+def call_summary(crosses: list[Level]) -> pd.DataFrame:
+    """A row per cross: the genes tested and called. The last column is there only with inbreds."""
+    rows = []
+    for cross in crosses:
+        called, has_parents = _called(cross), cross.has("error_a") or cross.has("error_b")
+        rows.append(
+            {
+                "cross": cross.name,
+                "tested": cross.table["p"].count(),
+                "imbalanced": len(called),
+                "higher strain": ", ".join(
+                    f"{strain} in {side.sum():,}"
+                    for strain, side in zip(cross.strains, (called["theta"] < 0.5, called["theta"] > 0.5), strict=True)
+                ),
+                "favoured by assignment error": diagnostics.favoured_by_error(called).sum() if has_parents else None,
+            }
         )
-    )
+    return pd.DataFrame(rows).dropna(axis="columns", how="all")
 
 
-def strongest(cross: Level, most: int = 5) -> pd.DataFrame:
-    """The calls whose intervals lie furthest from balance, except those that assignment error favours."""
-    table = cross.table.assign(gene=gene_names(cross.whole.genes).to_numpy())
-    table = table[(table["fdr"] < cross.whole.settings.fdr) & ~diagnostics.favoured_by_error(table)]
-    distance = pd.concat([table["low"] - 0.5, 0.5 - table["high"]], axis=1).max(axis=1)
-    columns = ["gene", "reads_a", "reads_b", "bias", "theta", "low", "high", "fdr"]
-    return table.loc[distance.nlargest(most).index, columns]
+def call_sentence(crosses: list[Level]) -> str:
+    called = [_called(cross) for cross in crosses]
+    opening = f"At a false discovery rate of {crosses[0].whole.settings.fdr:g}, allelic imbalance is found in"
+    if len(crosses) > _MOST_NAMED_CROSSES:
+        sentence = (
+            f"{opening} {counted_span(map(len, called), 'gene')} in each of {len(crosses)} crosses, over all levels."
+        )
+    else:
+        parts = (
+            f"{len(rows):,} of {counted(cross.table['p'].count(), 'tested gene')} ({cross.name})"
+            for cross, rows in zip(crosses, called, strict=True)
+        )
+        sentence = f"{opening} {listed(parts)}."
+    if uncorrected := [cross.name for cross in crosses if not _is_corrected(cross)]:
+        where = f" in {listed(uncorrected, 4)}" if len(uncorrected) < len(crosses) else ""
+        sentence += f" Mapping bias in single genes is not allowed for{where}."
+    if suspect := sum(diagnostics.favoured_by_error(rows).sum() for rows in called):
+        sentence += f" For {counted(suspect, 'call')} the parents' RNA shows errors of the same sign."
+    return sentence
 
 
-def range_sentence(cross: Level) -> str:
-    """`cross` holds the result of `call_ranges`."""
-    table, grid = cross.table, cross.whole.settings.bias_grid
+def strongest(crosses: list[Level], most: int = 10) -> pd.DataFrame:
+    """The genes whose intervals lie furthest from balance, except calls that assignment error favours."""
+    genes = crosses[0].whole.genes
+    table = pd.concat([_called(cross).assign(cross=cross.name) for cross in crosses], ignore_index=True)
+    table = table[~diagnostics.favoured_by_error(table)]
+    table = table.assign(distance=(table["low"] - 0.5).clip(lower=0.5 - table["high"]))
+    table = table.sort_values("distance", ascending=False, kind="stable").drop_duplicates("gene").head(most)
+    table = table.assign(gene=table["gene"].map(gene_names(genes).set_axis(genes["gene"])))
+    return table[["gene", "cross", "reads_a", "reads_b", "bias", "theta", "low", "high", "fdr"]]
+
+
+def range_sentence(level: Level) -> str:
+    """`level` is from `call_ranges`."""
+    table, grid = level.table, level.whole.settings.bias_grid
     suspect = (table["robust"] & table["favoured_by_error"]).sum()
-    by_pg = table[table["pg_fixed_fdr"] < cross.whole.settings.fdr]
+    by_pg = table[table["pg_fixed_fdr"] < level.whole.settings.fdr]
     return (
-        f"{cross.prefix}{table['robust'].sum():,} of {counted(table['bias_from'].count(), 'call')} hold "
-        f"for any bias from {min(grid):g} to {max(grid):g}, as do {by_pg['pg_robust'].sum():,} "
-        f"of the {len(by_pg):,} by PG with fixed q."
+        f"{level.prefix}Calls that hold for any bias from {min(grid):g} to {max(grid):g}, over all crosses: "
+        f"{table['robust'].sum():,} of {table['bias_from'].count():,} by the default model, and "
+        f"{by_pg['pg_robust'].sum():,} of {len(by_pg):,} by PG with fixed q."
         + (f" Assignment error favours {suspect:,} of the former." if suspect else "")
     )
 
 
 def comparison(level: Level) -> tuple[str, list[str], pd.DataFrame, str]:
     """The prefixes of the standard model and of those to plot against it; the rows to use, and their name."""
-    table, standard = (
-        level.table[level.table["p"].notna() & level.table["autosomal"]],
-        diagnostics.dna_standard(level.table) or "",
-    )
-    present = diagnostics.models(table)
+    table = level.table[level.table["p"].notna() & level.table["autosomal"]]
+    standard, present = diagnostics.dna_standard(level.table) or "", diagnostics.models(table)
     others: list[str] = [key for key in ("pg_fixed_", "pg_half_", "") if key != standard and key in present]
     if has_gene_bias(level) and len(rows := diagnostics.biased(table)) >= _FEWEST_BIASED:
-        return (
-            standard,
-            others,
-            rows,
-            f"the {rows['gene'].nunique():,} autosomal genes with a bias outside 45-55%",
-        )
+        return standard, others, rows, f"the {rows['gene'].nunique():,} autosomal genes with a bias outside 45-55%"
     return standard, others, table, "all tested autosomal genes"

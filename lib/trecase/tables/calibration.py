@@ -11,7 +11,7 @@ from trecase.experiment import Experiment
 from trecase.settings.analysis import Test
 from trecase.tables.effects import imprinted, significant
 from trecase.tables.levels import Level, stacked
-from trecase.tables.text import listed, span
+from trecase.tables.text import counted_span, listed
 
 #: Mock crosses may have this many times the nominal share of small p-values, and of false calls.
 ALLOWANCE = 1.5
@@ -54,15 +54,15 @@ def _covariate_of(level: Level, cross: str, relabelled: str) -> str | None:
 def mock_verdict(mocks: list[Level], fits: list[Level]) -> Verdict:
     """Whether the mock crosses kept to the error rate, in every level that has some."""
     if not mocks:
-        return Verdict(None, "The error rate could not be checked: no cross has two samples with allele counts.")
+        return Verdict(None, f"The error rate could not be checked: {_why_no_mocks(fits)}.")
     # Where imprinting is not tested, the real calls that rest on these allele counts are the strain effects.
     calls = {x.name: (imprinted(x) if x.has("imprinting_fdr") else significant(x, "strain")).sum() for x in fits}
     failed = [level.name for level in mocks if not _held(_splits(level), calls[level.name], level.whole.settings.fdr)]
     splits = mock_summary(mocks)
     rate = np.average(splits["p < 0.05"], weights=splits["genes"])
-    crosses = f"{len(splits)} mock cross{'es' * (len(splits) > 1)}"
+    crosses = f"{len(splits)} mock crosses" if len(splits) > 1 else "1 mock cross"
     false = splits["false calls"]
-    outcome = f"each had {span(false)} false calls" if false.any() else "no gene was called"
+    outcome = f"each had {counted_span(false, 'false call')}" if false.any() else "no gene was called"
     evidence = (
         f"In {crosses}, where no imprinting can exist, {rate:.1%} of p-values fell below 0.05 (5% expected), "
         f"and {outcome}."
@@ -74,6 +74,13 @@ def mock_verdict(mocks: list[Level], fits: list[Level]) -> Verdict:
         return Verdict(True, f"The error rate held. {evidence}")
     where = f" in {listed(failed, 4)}" if failed[0] else ""
     return Verdict(False, f"The error rate did not hold{where}, so treat weak calls with caution. {evidence}")
+
+
+def _why_no_mocks(levels: list[Level]) -> str:
+    crosses = (pd.Series(level.experiment.cross[level.study.layout.alleles]) for level in levels)
+    if any(samples.duplicated().any() for samples in crosses):
+        return "no autosomal gene could be tested in a mock cross"
+    return "no cross has two samples with allele counts"
 
 
 def _held(splits: pd.DataFrame, real_calls: int, fdr: float) -> bool:
@@ -98,11 +105,15 @@ def inflation(levels: list[Level]) -> pd.DataFrame:
 
 
 def inflation_sentence(levels: list[Level]) -> str:
-    tests = [test for test in MAIN_TESTS if any(level.has(f"{test}_lambda") for level in levels)]
-    medians = (pd.concat([x.table.reindex(columns=[f"{t}_lambda"]) for x in levels]).median().iloc[0] for t in tests)
-    factors = listed(f"{median:.2f} for `{test}`" for test, median in zip(tests, medians, strict=True))
     how = levels[0].whole.settings.calibration
-    return f"With `calibration: {how}`, the typical gene's statistic is divided by {factors or 'its own lambda'}."
+    if how == "none":
+        return "With `calibration: none` the statistics are not calibrated, so with few samples they call too much."
+    lambdas = pd.concat([level.table.reindex(columns=[f"{test}_lambda" for test in MAIN_TESTS]) for level in levels])
+    medians = lambdas.set_axis(MAIN_TESTS, axis="columns").median().dropna()
+    if medians.empty:
+        return "Neither `strain` nor `parent` was tested."
+    factors = listed(f"{median:.2f} for `{test}`" for test, median in medians.items())
+    return f"With `calibration: {how}`, the typical gene's statistic is divided by {factors}."
 
 
 def fit_without_gc(experiment: Experiment) -> pd.DataFrame:

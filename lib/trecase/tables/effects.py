@@ -8,9 +8,10 @@ from scipy.special import expit
 
 from trecase.experiment import Flags
 from trecase.settings.analysis import Test
-from trecase.tables.levels import Level, stacked
-from trecase.tables.text import counted, gene_names, span
+from trecase.tables.levels import Level, stacked, where
+from trecase.tables.text import as_ratio, counted, counted_span, gene_names
 
+PARENTS = ("maternal", "paternal")
 REGULATION = ("cis", "trans", "cis+trans", "compensatory", "conserved", "undetermined")
 
 
@@ -24,7 +25,7 @@ def significant(level: Level, test: str) -> Flags:
 
 
 def imprinted(level: Level) -> Flags:
-    return level.table["imprinting"].isin(["maternal", "paternal"]).to_numpy(bool)
+    return level.table["imprinting"].isin(PARENTS).to_numpy(bool)
 
 
 def higher_strain(level: Level) -> pd.Series:
@@ -51,13 +52,13 @@ def overview(levels: list[Level]) -> pd.DataFrame:
     return stacked(levels, tables)
 
 
-def untested(levels: list[Level]) -> pd.DataFrame:
-    """How many genes were not tested, for each reason."""
+def untested(levels: list[Level], noun: str = "level") -> pd.DataFrame:
+    """How many genes were not tested, for each reason. `noun` says what each of several `levels` is."""
     reasons = [level.table["status"][level.table["status"] != "ok"].value_counts() for level in levels]
     if len(levels) == 1:
         return reasons[0].rename_axis("not tested because").reset_index(name="genes")
     table = pd.concat(reasons, axis="columns", keys=range(len(levels))).fillna(0)
-    table = pd.DataFrame({"fewest genes in a level": table.min(axis=1), "most": table.max(axis=1)})
+    table = pd.DataFrame({f"fewest genes in a {noun}": table.min(axis=1), "most": table.max(axis=1)})
     return table.rename_axis("not tested because").reset_index()
 
 
@@ -65,7 +66,7 @@ def discoveries(levels: list[Level]) -> pd.DataFrame:
     """The number of significant genes in each test that was made."""
     tests = [test for test in get_args(Test) if any(level.has(f"{test}_p") for level in levels)]
     rows = [{test: significant(x, test).sum() if x.has(f"{test}_p") else np.nan for test in tests} for x in levels]
-    if len(levels) == 1:
+    if len(levels) == 1 or not tests:
         return pd.DataFrame(rows[0].items(), columns=["test", "genes"])
     return stacked(levels, [pd.DataFrame([row]) for row in rows])
 
@@ -117,19 +118,43 @@ def strain_word(levels: list[Level]) -> str:
     return "allelic imbalance" if one_way and not inbreds else "a strain effect"
 
 
+def left_out(levels: list[Level], *tests: str) -> str:
+    """The first of these tests that the setting `tests` leaves out, as a reason; or nothing."""
+    wanted = levels[0].whole.settings.tests
+    return next((f"`tests` leaves out `{test}`" for test in tests if wanted and test not in wanted), "")
+
+
+def nothing_tested(levels: list[Level]) -> str:
+    """If no gene was tested, that as a reason; or nothing."""
+    statuses = pd.concat([level.table["status"] for level in levels])
+    return (
+        ""
+        if (statuses == "ok").any()
+        else f"no gene could be fitted, and the commonest `status` is `{statuses.mode()[0]}`"
+    )
+
+
+def why_no_regulation(levels: list[Level]) -> str:
+    needs = "that takes allele counts of F1s and totals of both inbreds"
+    reason = left_out(levels, "consistency", "strain_total", "strain_allelic") or nothing_tested(levels) or needs
+    return f"Cis and trans were not told apart: {reason}."
+
+
 def strain_sentence(levels: list[Level]) -> str:
-    levels = [level for level in levels if level.has("strain_p")]
-    if not levels:
-        return "Strain effects were not tested."
-    settings, found = levels[0].whole.settings, [significant(level, "strain") for level in levels]
-    opening = f"At a false discovery rate of {settings.fdr:g}, {strain_word(levels)} is found in"
-    if len(levels) > 1:
-        return f"{opening} {span(x.sum() for x in found)} genes in each of {len(levels)} levels."
-    level, (a, b), called = levels[0], levels[0].strains, found[0]
-    sentence = f"{opening} {called.sum():,} of {counted(level.table['strain_p'].count(), 'tested gene')}."
+    tested = [level for level in levels if level.has("strain_p")]
+    if not tested:
+        reason = left_out(levels, "strain") or nothing_tested(levels) or "the design does not allow it"
+        return f"Strain effects were not tested: {reason}."
+    settings, found = tested[0].whole.settings, [significant(level, "strain") for level in tested]
+    opening = f"At a false discovery rate of {settings.fdr:g}, {strain_word(tested)} is found in"
+    if len(tested) > 1:
+        return f"{opening} {counted_span((x.sum() for x in found), 'gene')}{where(tested)}."
+    level, (a, b), called = tested[0], tested[0].strains, found[0]
+    sentence = (
+        f"{opening} {called.sum():,} of {counted(level.table['strain_p'].count(), 'tested gene')}{where(tested)}."
+    )
     if not called.any():
         return sentence
     sides, large = higher_strain(level)[called], (significant(level, "strain_min_effect") & called).sum()
-    ratio = f"{100 * settings.min_effect:.0f}:{100 * (1 - settings.min_effect):.0f}"
-    beyond = f"; for {large:,} the ratio is shown to exceed {ratio}" if large else ""
+    beyond = f"; for {large:,} the ratio is shown to exceed {as_ratio(settings.min_effect)}" if large else ""
     return f"{sentence} {a} is the higher in {(sides < 0).sum():,} and {b} in {(sides > 0).sum():,}{beyond}."

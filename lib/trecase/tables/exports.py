@@ -8,7 +8,7 @@ import pandas as pd
 import xlsxwriter
 
 from trecase import colours
-from trecase.tables.effects import higher_strain, imprinted, significant
+from trecase.tables.effects import PARENTS, higher_strain, imprinted, significant
 from trecase.tables.handover import Results
 from trecase.tables.levels import Level
 from trecase.tables.results import main_columns
@@ -22,11 +22,10 @@ def write_exports(results: Results) -> None:
     genes = main_columns(results.fitted, results.settings.split_by)
     # Every level repeats every gene, mostly to say that it has too few reads.
     rows = genes[results.fitted["status"] == "ok"] if results.settings.split_by else genes
-    called = results.fitted[results.fitted["imprinting"].isin(["maternal", "paternal"])].sort_values("parent_p")
+    called = results.fitted[results.fitted["imprinting"].isin(PARENTS)].sort_values("parent_p")
     sheets = {"genes": rows, "imprinted": genes.loc[called.index], "samples": results.checked}
     write_spreadsheet(
-        {name: table for name, table in sheets.items() if len(table)},
-        results.folder / "results" / "genes.xlsx",
+        {name: table for name, table in sheets.items() if len(table)}, results.folder / "results" / "genes.xlsx"
     )
     for number, level in enumerate(results.levels(results.fitted), 1):
         prefix = f"{number}_{re.sub(r'[^A-Za-z0-9_-]', '_', level.name)[:40]}." if level.name else ""
@@ -51,7 +50,7 @@ def write_spreadsheet(sheets: dict[str, pd.DataFrame], path: Path) -> None:
                     sheet.write_string(0, column, heading, bold)
                 for row, values in enumerate(zip(*(x.tolist() for _, x in rows.items()), strict=True), 1):
                     for column, value in enumerate(values):
-                        if value == value and value not in ("", None):
+                        if value == value and value not in ("", None):  # NaN is unequal to itself
                             writers[column](row, column, value)
                 sheet.freeze_panes(1, 1)
                 sheet.autofilter(0, 0, len(rows), rows.shape[1] - 1)
@@ -62,13 +61,7 @@ def tracks(level: Level) -> dict[str, pd.DataFrame]:
     genes, table = level.whole.genes, level.table
     placed = (genes["chrom"] != "") & genes["start"].notna()
     kinds = {
-        "imprinted": (
-            imprinted(level),
-            "imprinting_fdr",
-            table["parent_log2fc"],
-            colours.MATERNAL,
-            colours.PATERNAL,
-        ),
+        "imprinted": (imprinted(level), "imprinting_fdr", table["parent_log2fc"], colours.MATERNAL, colours.PATERNAL),
         "strain_effects": (
             significant(level, "strain"),
             "strain_fdr",
@@ -92,9 +85,7 @@ def tracks(level: Level) -> dict[str, pd.DataFrame]:
             "thick_start": start,
             "thick_end": end,
             "colour": np.select(
-                [effect[rows.index] < 0, effect[rows.index] > 0],
-                [_rgb(below), _rgb(above)],
-                _rgb(colours.GREY),
+                [effect[rows.index] < 0, effect[rows.index] > 0], [_rgb(below), _rgb(above)], _rgb(colours.GREY)
             ),
         }
         found[name] = pd.DataFrame(columns).sort_values(["chrom", "start"])

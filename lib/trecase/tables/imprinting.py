@@ -1,14 +1,17 @@
 """The imprinted genes. Each level holds its rows of `trecase.fit`'s result."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from trecase.checks.measures import ratio
-from trecase.tables.effects import imprinted, share
-from trecase.tables.levels import Level, stacked
-from trecase.tables.text import counted, gene_names, listed, span
+from trecase.tables.effects import PARENTS, imprinted, left_out, nothing_tested, share
+from trecase.tables.levels import Level, stacked, where
+from trecase.tables.text import counted, counted_span, gene_names, listed
 
-PARENTS = ("maternal", "paternal")
+_MOST_LEVELS_APART = 3
+_CALLS = (*PARENTS, "biallelic", "undetermined")
 
 
 def why_no_imprinting(levels: list[Level]) -> str:
@@ -19,9 +22,8 @@ def why_no_imprinting(levels: list[Level]) -> str:
         return (
             "Imprinting cannot be tested: with one cross direction, a parent's effect cannot be told from its strain's."
         )
-    tests = levels[0].whole.settings.tests
-    if tests and "parent" not in tests:
-        return "Imprinting was not tested: `tests` leaves out `parent`."
+    if reason := left_out(levels, "parent") or nothing_tested(levels):
+        return f"Imprinting was not tested: {reason}."
     return "Imprinting cannot be tested: no gene has enough allele-specific reads in both cross directions."
 
 
@@ -42,11 +44,21 @@ def calls(level: Level) -> pd.DataFrame:
     )
 
 
+def with_calls(levels: list[Level]) -> list[Level]:
+    """The levels that have an imprinted gene. Many become one, with each gene's row from its surest level."""
+    called = [level for level in levels if imprinted(level).any()]
+    if len(called) <= _MOST_LEVELS_APART:
+        return called
+    rows = pd.concat([level.table.assign(called=imprinted(level)) for level in called])
+    rows = rows.sort_values(["called", "imprinting_fdr"], ascending=[False, True], kind="stable")
+    surest = rows[~rows.index.duplicated()].sort_index().drop(columns="called")
+    return [replace(called[0], name="Each gene in its surest level", table=surest)]
+
+
 def counts(levels: list[Level]) -> pd.DataFrame:
     """How many of the genes tested for imprinting got each call."""
     tested = (level.table["imprinting"][level.table["imprinting_fdr"].notna()] for level in levels)
-    names = (*PARENTS, "biallelic", "undetermined")
-    return stacked(levels, [pd.DataFrame([{name: (x == name).sum() for name in names}]) for x in tested])
+    return stacked(levels, [pd.DataFrame([{name: (x == name).sum() for name in _CALLS}]) for x in tested])
 
 
 def cross_shares(level: Level) -> pd.DataFrame:
@@ -68,7 +80,7 @@ def known_overlap(levels: list[Level]) -> pd.DataFrame:
         known = level.whole.genes["known"].rename("known as")
         call = level.table["imprinting"].where(level.table["imprinting_fdr"].notna(), "not tested")
         table = pd.crosstab(known.replace("", "not in the list"), call).rename_axis(columns=None)
-        names = [*PARENTS, "biallelic", "undetermined", "not tested"]
+        names = [*_CALLS, "not tested"]
         rows = [name for name in (*PARENTS, "imprinted", "not in the list") if name in table.index]
         table = table.reindex(index=rows, columns=names, fill_value=0)
         tables.append(table.rename(columns={name: f"called {name}" for name in PARENTS}).reset_index())
@@ -80,14 +92,14 @@ def imprinting_sentence(levels: list[Level]) -> str:
     if len(levels) > 1:
         found = [imprinted(level) for level in levels]
         return (
-            f"{opening} {span(x.sum() for x in found)} genes in each of {len(levels)} levels: "
-            f"{np.any(found, axis=0).sum():,} in at least one, and {np.all(found, axis=0).sum():,} in all."
+            f"{opening} {counted_span((x.sum() for x in found), 'gene')}{where(levels)}: "
+            f"{np.any(found, axis=0).sum():,} in at least one, and {np.all(found, axis=0).sum():,} in every one."
         )
-    maternal, paternal, biallelic, _ = counts(levels).iloc[0]
+    maternal, paternal, biallelic = ((levels[0].table["imprinting"] == call).sum() for call in _CALLS[:3])
     tested = counted(levels[0].table["imprinting_fdr"].count(), "tested gene")
     split = f": {maternal:,} maternally and {paternal:,} paternally expressed" if maternal + paternal else ""
-    balanced = f" Of the rest, {biallelic:,} are shown to be biallelic." if biallelic else ""
-    return f"{opening} {maternal + paternal:,} of {tested}{split}.{balanced}"
+    balanced = f" Biallelic expression is shown for {counted(biallelic, 'gene')}." if biallelic else ""
+    return f"{opening} {maternal + paternal:,} of {tested}{where(levels)}{split}.{balanced}"
 
 
 def known_sentence(level: Level) -> str:
@@ -113,4 +125,4 @@ def tissue_sentence(checked: pd.DataFrame, levels: list[Level]) -> str:
     if levels[0].whole.genes["maternal_tissue"].isna().all():
         return f"{sentence} No maternal call is withheld, as `maternal_tissue` is not set."
     withheld = sum(level.table["note"].str.contains("maternal tissue").sum() for level in levels)
-    return f"{sentence} It could explain {counted(withheld, 'call')}, which are withheld."
+    return f"{sentence} Calls withheld because it could explain them: {withheld:,}."

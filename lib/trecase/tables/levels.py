@@ -67,6 +67,15 @@ def _rows(table: pd.DataFrame, rows: Any) -> pd.DataFrame:
     return table.iloc[slice(rows[0], rows[-1] + 1) if together else rows].reset_index(drop=True)
 
 
+def where(levels: list[Level]) -> str:
+    """The words that say which levels a count is of. These may be only some of the study's."""
+    if len(levels) == 1:
+        return f" in {levels[0].name}" if levels[0].name else ""
+    whole = levels[0].whole
+    total = whole.samples[whole.settings.split_by][whole.rna].nunique()
+    return f" in each of {total} levels" if len(levels) == total else f" in each of {len(levels)} of the {total} levels"
+
+
 def stacked(levels: list[Level], tables: list[pd.DataFrame]) -> pd.DataFrame:
     """A table for each level as one, with a first column that names the level if there are any."""
     if not levels or not levels[0].name:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from trecase.checks.measures import abundance
 from trecase.experiment import Experiment, Floats
-from trecase.tables.text import counted, listed
+from trecase.tables.text import listed, span
 
 _DEEPEST, _MOST_VARIABLE = 5_000, 1_000
 _LEAST_GENES = _LEAST_SAMPLES = 3
@@ -48,21 +48,28 @@ def with_problems(checked: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"sample": rows["sample"], "verdict": verdict, "why": rows["problem"]})
 
 
+def problem_sentences(checked: pd.DataFrame) -> list[tuple[str, str]]:
+    """What became of some samples, and why. Those with the same problem are named together."""
+    groups = with_problems(checked).groupby(["verdict", "why"], sort=False)["sample"].agg(list)
+    return [
+        (f"{'Each of ' if len(names) > 1 else ''}{listed(names, 20)} is {fate}.", why)
+        for (fate, why), names in zip(groups.index, groups, strict=True)
+    ]
+
+
 def verdict(checked: pd.DataFrame) -> str:
     problems = with_problems(checked)
     aside, kept = (problems["sample"][problems["verdict"] == word] for word in ("set aside", "kept"))
     doubts = f" In doubt, but kept: {listed(kept)}." if len(kept) else ""
     if not len(aside):
-        return f"All {counted(len(checked), 'sample')} are used.{doubts}"
+        return (f"All {len(checked):,} samples are used." if len(checked) > 1 else "The one sample is used.") + doubts
     return f"{len(checked) - len(aside)} of {len(checked)} samples are used. Set aside: {listed(aside)}.{doubts}"
 
 
 def depth_sentence(checked: pd.DataFrame) -> str:
     reads, allelic = checked["reads"].dropna(), checked["allelic_reads"]
     if not len(reads):
-        return (
-            f"There are no totals. The samples have {allelic.min():,.0f} to {allelic.max():,.0f} allele-specific reads."
-        )
+        return f"There are no totals. A sample has {span(allelic.fillna(0).astype(int))} allele-specific reads."
     share = (allelic / checked["reads"])[(allelic > 0) & (checked["reads"] > 0)]
     rest = f"A median of {share.median():.0%} are" if len(share) else "None is"
-    return f"The samples have {reads.min():,.0f} to {reads.max():,.0f} reads in genes. {rest} allele-specific."
+    return f"A sample has {span(reads.astype(int))} reads in genes. {rest} allele-specific."

@@ -6,7 +6,7 @@ import pandas as pd
 from trecase.checks.measures import ratio
 from trecase.experiment import Experiment
 from trecase.inference.samples.typical import LEAST_READS
-from trecase.tables.levels import Level, stacked
+from trecase.tables.levels import Level, stacked, where
 from trecase.tables.text import counted, gene_names, listed
 
 
@@ -21,6 +21,7 @@ def females(experiment: Experiment, checked: pd.DataFrame) -> pd.DataFrame:
         b_active=checked["tau"].where(mother_b, 1 - checked["tau"]),
         b_active_low=checked["tau_low"].where(mother_b, 1 - checked["tau_high"]),
         b_active_high=checked["tau_high"].where(mother_b, 1 - checked["tau_low"]),
+        x_genes=(experiment.allelic[experiment.kind == "x"] >= LEAST_READS).sum(axis=0),
         xist_b=xist,
         xist_maternal=np.where(mother_b, xist, 1 - xist),
     )
@@ -51,14 +52,14 @@ def by_cross(skews: pd.DataFrame, split_by: str | None) -> pd.DataFrame:
 
 
 def examples(skews: pd.DataFrame, most: int = 4) -> list[str]:
-    """Females that span the range of skew."""
-    ordered = skews.sort_values("tau", kind="stable")["sample"]
-    return list(ordered.iloc[np.unique(np.linspace(0, len(ordered) - 1, most).round().astype(int))])
+    """Females that span the range of skew, of those with chrX genes to show."""
+    ordered = skews[skews["x_genes"] > 0].sort_values("tau", kind="stable")["sample"]
+    return list(ordered.iloc[np.linspace(0, len(ordered) - 1, min(most, len(ordered))).round().astype(int)])
 
 
 def skew_sentence(skews: pd.DataFrame) -> str:
     tau = skews["tau"]
-    span = f"{tau.min():.0%} to {tau.max():.0%}" if len(tau) > 1 else f"{tau.min():.0%}"
+    span = " to ".join(dict.fromkeys([f"{tau.min():.0%}", f"{tau.max():.0%}"]))
     sentence = f"In {counted(len(skews), 'F1 female')}, the maternal X is active in {span} of cells."
     means = skews.groupby("cross")["b_active"].mean()
     if len(means) == 2 and skews["strain_b"].nunique() == 1:
@@ -72,11 +73,7 @@ def escapees(levels: list[Level]) -> pd.DataFrame:
     tables = []
     for level in levels:
         rows = level.table[level.table["x_inactivation"] == "escapes"].sort_values("escape_p")
-        columns = {
-            "gene": gene_names(rows),
-            "FDR": rows["escape_fdr"],
-            "allele-specific reads": rows["mean_allelic"],
-        }
+        columns = {"gene": gene_names(rows), "FDR": rows["escape_fdr"], "allele-specific reads": rows["mean_allelic"]}
         tables.append(pd.DataFrame(columns))
     return stacked(levels, tables)
 
@@ -84,6 +81,6 @@ def escapees(levels: list[Level]) -> pd.DataFrame:
 def escape_sentence(levels: list[Level]) -> str:
     tested = set().union(*(level.table["gene"][level.table["x_inactivation"] != ""] for level in levels))
     names = escapees(levels)["gene"].value_counts(sort=False).sort_values(ascending=False, kind="stable").index
-    where = f" in at least one of {counted(len(levels), 'level')}" if len(levels) > 1 else ""
+    place = f" in at least one of {len(levels)} levels" if len(levels) > 1 else where(levels)
     which = f": {listed(names)}" if len(names) else ""
-    return f"Escape from X inactivation is shown for {len(names):,} of {counted(len(tested), 'gene')}{where}{which}."
+    return f"Escape from X inactivation is shown for {len(names):,} of {counted(len(tested), 'gene')}{place}{which}."

@@ -19,6 +19,17 @@ def span(numbers: Iterable[int]) -> str:
     return " to ".join(f"{x:,}" for x in dict.fromkeys([values[0], values[-1]]))
 
 
+def counted_span(numbers: Iterable[int], noun: str) -> str:
+    """`3 to 1,200 genes`, or `1 gene`."""
+    text = span(numbers)
+    return f"{text} {noun}{'' if text == '1' else 's'}"
+
+
+def as_ratio(share: float) -> str:
+    """0.7 as 70:30."""
+    return f"{100 * share:g}:{100 * (1 - share):g}"
+
+
 def listed(names: Iterable[Any], most: int = 8) -> str:
     """`a, b and c`, or `a, b and 12 more`."""
     words = [str(name) for name in names]

@@ -1,0 +1,114 @@
+"""What the notebooks and the front page say for each kind of design. The cells run in this process."""
+
+import re
+from dataclasses import replace
+
+import nbformat
+import numpy as np
+import pandas as pd
+import pytest
+
+from simulated import every, study
+from trecase import bundled
+from trecase.notebook import page, step
+from trecase.report.findings import findings
+from trecase.report.methods import methods
+
+VERSIONS = dict.fromkeys(["trecase", "python", "numpy", "scipy", "numba"], "1")
+
+
+def without(experiment, *counts):
+    return replace(experiment, **dict.fromkeys(counts, experiment.total * np.nan))
+
+
+def by_stage(stages, design, genes=150, **more):
+    plant, sheet = {"b1": every(20, 3.0)}, {"stage": lambda sheet: np.resize(stages, len(sheet))}
+    return study(genes, design, plant=plant, sheet=sheet, settings={"split_by": "stage"}, **more)[1]
+
+
+def given_skew():
+    experiment = study(100, x=5, sheet={"tau": 0.6})[1]
+    on_x = (experiment.kind == "x")[:, None]
+    return replace(experiment, a=np.where(on_x, 0, experiment.a), b=np.where(on_x, 0, experiment.b))
+
+
+#: Each design, with words that must be said of it.
+DESIGNS = {
+    "no totals, one of each": (lambda: without(study(150, (1, 1))[1], "total"), "could not be checked"),
+    "no alleles": (lambda: without(study(150, inbreds=2)[1], "a", "b"), "no allele-specific reads"),
+    "inbreds only": (lambda: study(150, (0, 0), inbreds=3, x=20)[1], "there is no F1 female"),
+    "one sample": (lambda: study(150, (1, 0))[1], "The one sample is used"),
+    "one direction": (lambda: study(150, (3, 0))[1], "with one cross direction"),
+    "levels": (lambda: by_stage(["late", "early"], (4, 4), x=30, skew=0.97), "differs between the levels"),
+    "a level of DNA": (lambda: by_stage(["liver"] * 4 + ["DNA"] * 2, (2, 2), dna=2), "tested genes in liver"),
+    "a level of one direction": (lambda: by_stage(list("aabbccaabb"), (6, 4)), "in each of 2 of the 3 levels"),
+    "skew given, no chrX reads": (given_skew, "No female has a chrX gene"),
+    "three genes": (lambda: study(3, inbreds=2)[1], "imprinting is found in"),
+    "nothing testable": (
+        lambda: study(50, settings={"min_total": 1e12, "min_allelic": 1e12})[1],
+        "no autosomal gene could be tested in a mock cross",
+    ),
+    "one test": (lambda: study(150, inbreds=2, settings={"tests": "dominance"})[1], "leaves out `consistency`"),
+    "paper": (lambda: study(150, (4, 4), settings={"method": "paper", "null_statistics": 1000})[1], "divided by"),
+}
+
+
+def has_marks(ax):
+    """Whether the panel holds more than guide lines and empty bars."""
+    points = any(len(x.get_offsets()) for x in ax.collections)
+    lines = any(len(line.get_xdata()) > 2 or line.get_linestyle() == "-" for line in ax.lines)
+    bars = any(np.any(x.get_data().values) if hasattr(x, "get_data") else x.get_width() for x in ax.patches)
+    return points or lines or bars
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Runs notebooks on an experiment. Returns the last one's `Step`, and the text of all that was shown."""
+
+    def checked_figure(figure):
+        assert all(map(has_marks, figure.axes)), f"an empty panel: {figure.axes[0].get_xlabel()}"
+        return "<svg/>"
+
+    def run(experiment, paths):
+        shown = []
+        monkeypatch.setattr(step, "_load", lambda _: (experiment, ""))
+        monkeypatch.setattr(page, "display", lambda bundle, **_: shown.append(bundle["text/plain"]))
+        monkeypatch.setattr(page, "as_svg", checked_figure)
+        for path in paths:
+            names = {"output": tmp_path}
+            for cell in [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"][1:]:
+                exec(cell.source, names)
+        return names["step"], shown
+
+    return run
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("design", DESIGNS)
+def test_notebooks_cope_with_the_design(design, run):
+    make, words = DESIGNS[design]
+    results, shown = run(make(), bundled.pipeline())
+    levels = results.levels(results.fitted)
+    shown += [finding.text for finding in findings(results, levels)] + [methods(results, levels, VERSIONS)[0]]
+    sentences = "\n".join(text for text in shown if "\n" not in text)
+    assert words in sentences
+    assert not re.search(r" nan\b|\b1 (sample are|calls?,? (hold|which)|are)\b", sentences)
+
+
+def test_a_notebook_that_does_not_apply_says_no_more(run):
+    _, shown = run(study(50, (0, 0), inbreds=2)[1], bundled.pipeline()[5:])
+    assert shown == ["No gene has allele-specific RNA reads of an F1 that can be tested for imbalance."]
+
+
+def test_the_bias_page_does_not_grow_with_the_levels(run, tmp_path):
+    shown = {}
+    for stages in ("abcd", "abcdefg"):
+        design = (len(stages), len(stages))
+        experiment = by_stage(list(stages), design, genes=60, inbreds=len(stages), dna=1)
+        for table in tmp_path.glob("results/*"):
+            table.unlink()
+        shown[stages] = run(experiment, bundled.pipeline()[5:])[1]
+    assert len(shown["abcd"]) == len(shown["abcdefg"])
+    ranges = pd.read_csv(tmp_path / "results" / "bias_ranges.tsv", sep="\t")
+    assert ranges["stage"].nunique() > 1
+    assert not ranges.duplicated(["stage", "cross", "gene"]).any()
