@@ -12,6 +12,7 @@ from trecase.simulation import draw_counts, realistic_genome, sample_sheet, writ
 
 SHEET = "sample mother father\ns1 B6 CAST\ns2 CAST B6\n"
 COUNTS = "gene sample total B6 CAST\ng1 s1 100 30 10\ng1 s2 200 20 60\ng2 s1 50 5 6\ng2 s2 70 8 7\n"
+ENDINGS = {b"\x1f\x8b": "txt.gz", b"PK": "xlsx"}
 ASE = ["contig", "position", "variantID", "refAllele", "altAllele", "refCount", "altCount", "totalCount"]
 
 
@@ -37,7 +38,8 @@ def study(put, tmp_path):
         settings = {"counts": COUNTS, "samples": SHEET} | given
         for key, value in settings.items():
             if isinstance(value, bytes) or (isinstance(value, str) and "\n" in value):
-                settings[key] = put(f"{key}.txt", value)
+                ending = ENDINGS.get(value[:2], "txt")
+                settings[key] = put(f"{key}.{ending}", value)
         return load(settings, base=tmp_path)
 
     return read

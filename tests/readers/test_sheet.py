@@ -42,6 +42,15 @@ def test_alleles_that_differ_only_in_case(study):
     assert (read.strains, read.a[0, 0], read.b[0, 0]) == (("A", "a"), 9, 3)
 
 
+@pytest.mark.parametrize("key", ["split_by", "covariates"])
+@pytest.mark.parametrize("empty", ["", "NA"])
+def test_dna_controls_need_no_level_or_covariate(study, key, empty):
+    samples = f"sample mother father tissue assay\ns1 B6 CAST liver rna\ns2 B6 CAST {empty} dna\n"
+    read = study(samples=samples, **{key: "tissue"})
+    assert list(read.samples["tissue"]) == ["liver", ""]
+    assert [list(used) for used in read.analysed(np.ones(2, bool)).values()] == [[True, True]]
+
+
 def test_each_level_has_its_own_pair_of_strains(study):
     samples = "sample mother father pair\ns1 B6 CAST one\ns2 PWK B6 two\n"
     counts = "gene sample B6 CAST PWK\ng1 s1 1 2 NA\ng1 s2 3 NA 4\n"
@@ -72,6 +81,12 @@ def test_an_inbreds_allele_counts_are_kept_if_they_name_strains(study, titles, k
         ({"samples": sheet("library_size", 5, 0)}, "library_size"),
         ({"samples": sheet("batch", 1, ""), "covariates": "batch"}, "line 3: `batch` is empty"),
         ({"samples": sheet("tissue", "NA", "liver"), "split_by": "tissue"}, "line 2: `tissue` is `NA`"),
+        ({"samples": sheet("tissue", "liver", "Liver"), "split_by": "tissue"}, "line 3.*only in letter case"),
+        ({"samples": sheet("batch", "a", "A"), "covariates": "batch"}, "line 3.*only in letter case"),
+        (
+            {"counts": "gene sample B6 CAST\ng1 s1 3 1\n", "samples": "sample dam sire\ns1 B6 CAST\np B6 B6\n"},
+            "sample p",
+        ),
         ({"samples": sheet("batch", 1, 2), "covariates": "bacth"}, "Did you mean `batch`"),
         ({"samples": sheet("status", 1, 2), "split_by": "status"}, "another meaning"),
         ({"split_by": "tissue"}, "`split_by` names `tissue`"),

@@ -28,6 +28,7 @@ SAME = {
     "byte-order mark and CRLF": "\ufeff" + CLEAN.replace("\n", "\r\n"),
     "carriage returns": CLEAN.replace("\n", "\r").encode(),
     "title": "Allele~counts,~2024\n\n" + CLEAN,
+    "title with a familiar word and a year": "Samples 2024   \n" + CLEAN,
     "padded title": ("Counts    \n    \n" + CLEAN).replace(" ", ","),
     "comments": "#~made~by~x\n#" + HEADER + ROWS[0] + "#~checked\n" + "".join(ROWS[1:]),
     "empty rows": "\n" + CLEAN.replace("\n", "\n\n    \n"),
@@ -45,6 +46,8 @@ SAME = {
     "sum row": "gene " + WIDE + "Total 150 270 35 16 28 67\n",
     "gzip": gzip.compress(CLEAN.replace(" ", "\t").encode()),
     "xlsx": workbook(["Counts", *[None] * 4], *(line.split() for line in CLEAN.splitlines())),
+    "alleles by strain and by parent": "gene sample total B6 CAST maternal paternal\n"
+    "g1 s1 100 30 10 30 10\ng1 s2 200 20 60 60 20\ng2 s1 50 5 6 5 6\ng2 s2 70 8 7 7 8\n",
     "DataFrame": pd.read_csv(io.StringIO(CLEAN), sep=" "),
     "DataFrame with an index": pd.read_csv(io.StringIO(WIDE), sep=" ").astype(float),
 }
@@ -99,6 +102,7 @@ def test_sample_names_that_are_numbers_or_that_r_changed(study, header, names):
         (CLEAN + ROWS[2], "line 6: gene g2, sample s1, is already on line 4"),
         ("gene " + WIDE + "g1 1 1 1 1 1 1\n", "line 4: gene g1 is already on line 2"),
         ("gene s1 s2 s2\ng1 1 2 3\n", "sample s2: the same count comes from"),
+        ("gene sample B6 CAST maternal paternal\ng1 s1 3 1 3 1\ng1 s2 2 6 2 6\n", "sample s2: the same count"),
         (CLEAN.replace("s2", "s22"), "line 3: there are no counts.*for sample s2.*Did you mean `s22`"),
         (CLEAN.replace("g2", "2-Sep"), "line 4: `gene` is `2-Sep`; a spreadsheet"),
         (CLEAN.replace("g2", "2.31E+19"), "a spreadsheet"),
@@ -191,6 +195,44 @@ def test_an_inbred_named_like_its_strain(study, put):
     put("F1.tsv", "gene total B6 CAST\ng1 80 20 21\n")
     read = study(counts="{sample}.tsv", samples="sample mother father\nB6 B6 B6\nF1 B6 CAST\n")
     assert (read.total.tolist(), read.a.tolist()) == ([[90, 80]], [[30, 20]])
+
+
+@pytest.mark.parametrize("title", ["{sample}_{strain}", "{strain}_{sample}"])
+def test_a_title_that_reads_both_ways_follows_the_other_titles(study, title):
+    titles = [title.format(sample=x, strain=strain) for x in ("B6", "CAST", "F1") for strain in ("B6", "CAST")]
+    samples = "sample mother father\nB6 B6 B6\nCAST CAST CAST\nF1 B6 CAST\n"
+    read = study(counts=f"gene {' '.join(titles)}\ng1 30 1 2 40 10 11\n", samples=samples)
+    assert (read.a.tolist(), read.b.tolist()) == ([[30, 2, 10]], [[1, 40, 11]])
+
+
+def test_a_header_may_start_with_strains_that_are_numbers(study):
+    samples = "sample mother father\ns1 129 B6\n"
+    assert study(counts="B6 129 gene sample\n30 10 g1 s1\n", samples=samples).a.tolist() == [[10]]
+
+
+def test_a_dataframe_indexed_by_numeric_gene_ids(study):
+    read = study(counts=pd.DataFrame({"spare": [1, 2], "s1": [5, 7], "s2": [6, 8]}, [16002, 14955]))
+    assert (list(read.genes["gene"]), read.total.tolist()) == (["16002", "14955"], [[5, 6], [7, 8]])
+
+
+def test_row_numbers_and_a_missing_chromosome_are_not_data(study):
+    read = study(counts=" gene chrom s1 s2\n0 g1 NA 5 6\n1 g2 X 7 8\n")
+    assert list(read.genes["chrom"]) == ["", "X"]
+    assert not any("not used" in note for note in read.notes)
+
+
+@pytest.mark.parametrize(("titles", "inbred"), [("maternal paternal", "9 8"), ("B6 CAST", "NA NA"), ("B6 CAST", "0 0")])
+def test_without_totals_an_inbred_may_have_nothing_to_add(study, titles, inbred):
+    counts = f"gene sample {titles}\ng1 s1 30 10\ng1 p {inbred}\n"
+    read = study(counts=counts, samples="sample mother father\ns1 B6 CAST\np B6 B6\n")
+    assert_array_equal(read.a, [[30, np.nan]])
+    assert any("inbreds add nothing: p" in note for note in read.notes)
+
+
+@pytest.mark.parametrize(("name", "kind"), [("x.tsv", "gzip"), ("x.tsv", "xlsx"), ("x.gz", "title")])
+def test_a_file_whose_ending_belies_it_is_refused_with_the_remedy(study, put, name, kind):
+    with pytest.raises(InputError, match=r"must end in \.gz|correct its name"):
+        study(counts=put(name, SAME[kind]))
 
 
 def test_a_wildcard_leaves_out_the_files_of_other_samples(study, put):

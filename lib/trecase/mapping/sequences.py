@@ -145,10 +145,8 @@ def _edits(sites: pd.DataFrame | None, sequence: str, place: str) -> Edits:
     """The 0-based positions, and the alleles of A, B and the reference, once these are seen to fit."""
     if sites is None:
         return np.empty(0, int), []
-    starts, alleles = (
-        sites["pos"].to_numpy() - 1,
-        list(zip(sites["a"], sites["b"], sites["ref"], strict=True)),
-    )
+    starts = sites["pos"].to_numpy() - 1
+    alleles = list(zip(sites["a"], sites["b"], sites["ref"], strict=True))
     for start, (_, _, ref) in zip(starts.tolist(), alleles, strict=True):
         found = sequence[start : start + len(ref)]
         if found != ref and (not found or set(found + ref) <= set("ACGT")):

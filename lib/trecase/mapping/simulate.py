@@ -134,11 +134,7 @@ def _from_variants(reference: Path, vcf: Path, gtf: Path, strains: Sequence[str]
     if len(set(strains)) != 2 or len(strains) != 2:
         raise InputError(advice)
     exons = read_exons(gtf)
-    try:
-        sites = read_genotypes(vcf, strains, where=exonic(exons))
-    except InputError as error:
-        cause, setting, _ = str(error).partition("Set `vcf_samples")
-        raise InputError(cause + advice * bool(setting)) from None
+    sites = read_genotypes(vcf, strains, where=exonic(exons), remedy=advice)
     usable = sites[(sites["problem"] == "") & ((sites["a"] != sites["ref"]) | (sites["b"] != sites["ref"]))]
     if (usable["a"] == usable["b"]).all():
         raise InputError(

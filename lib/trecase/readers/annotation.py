@@ -1,7 +1,6 @@
 """Exons from a GTF, GFF3 or BED file."""
 
 import re
-from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -9,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trecase.errors import InputError
-from trecase.readers.files import open_text, starts_with, text_blocks
+from trecase.readers.files import first_line, is_workbook, records
 
 _GFF = r"^[^\t]+\t[^\t]*\t[^\t]+\t\d+\t\d+\t[^\t]*\t[-+.?]\t[^\t]*\t"
 _BED = r"^[^\t ]+[\t ]+\d+[\t ]+\d+[\t ]+[^\t ]"
@@ -20,9 +19,7 @@ _COLUMNS = ["chrom", "start", "end", "strand", "gene", "symbol", "transcript"]
 def is_annotation(path: Path) -> bool:
     """Whether the file is a GTF, GFF3 or BED, as opposed to a table with a header."""
     named = {".gtf", ".gff", ".gff3", ".bed"} & {suffix.lower() for suffix in path.suffixes[-2:]}
-    if named or starts_with(path, b"PK\3\4"):
-        return bool(named)
-    return bool(re.match(f"{_GFF}|{_BED}", _first_line(path)))
+    return bool(named or (not is_workbook(path) and re.match(f"{_GFF}|{_BED}", first_line(path, _NOT_DATA))))
 
 
 def read_exons(path: Path) -> pd.DataFrame:
@@ -32,32 +29,11 @@ def read_exons(path: Path) -> pd.DataFrame:
     as one exon. In a BED the name is the gene; each BED12 row is a transcript, and in a shorter BED all
     rows of a name are the exons of one.
     """
-    exons = _read_gff(path) if re.match(_GFF, _first_line(path)) else _read_bed(path)
+    first = first_line(path, _NOT_DATA)
+    exons = _read_gff(path, first) if re.match(_GFF, first) else _read_bed(path)
     if exons.empty:
         raise InputError(f"{path} has no exons or genes. Give a GTF, GFF3 or BED file that names its genes.")
     return exons[_COLUMNS].reset_index(drop=True)
-
-
-def _first_line(path: Path) -> str:
-    with open_text(path) as stream:
-        lines = iter(lambda: stream.readline(100_000), "")
-        return next((line for line in lines if not re.match(_NOT_DATA, line)), "")
-
-
-def _records(path: Path, shape: str, expected: str) -> Iterator[pa.Array]:
-    """Blocks of data lines, all of which have the shape."""
-    above = 0
-    for block in text_blocks(path):
-        block, *sequences = block.split("\n##FASTA", 1)
-        lines = pc.split_pattern(pa.array([block.removesuffix("\n")]), "\n").flatten()
-        data = pc.invert(pc.match_substring_regex(lines, _NOT_DATA))
-        bad = pc.index(pc.and_not(data, pc.match_substring_regex(lines, shape)), True).as_py()
-        if bad >= 0:
-            raise InputError(f"{path}, line {above + bad + 1}: expected {expected}. Check that the file is whole.")
-        yield lines.filter(data)
-        above += len(lines)
-        if sequences:
-            return
 
 
 def _field(fields: pa.Array, position: int) -> pd.Series:
@@ -77,13 +53,13 @@ def _span(fields: pa.Array, start: int, path: Path) -> dict[str, pd.Series]:
     return {"chrom": _field(fields, 0), "start": ends[0], "end": ends[1]}
 
 
-def _read_gff(path: Path) -> pd.DataFrame:
-    gff3 = "gene_id " not in _first_line(path) and "=" in _first_line(path).split("\t")[8]
+def _read_gff(path: Path, first: str) -> pd.DataFrame:
+    gff3 = "gene_id " not in first and "=" in first.split("\t")[8]
     names = {"gene": "gene_id", "symbol": "gene_name", "transcript": "transcript_id"}
     if gff3:
         names = {"id": "ID", "parent": "Parent", "gene": "gene_id", "symbol": "(?:gene_name|Name)"}
     parts = []
-    for lines in _records(path, _GFF, "the nine tab-separated fields of a GTF"):
+    for lines in records(path, skip=_NOT_DATA, shape=_GFF, expected="the nine tab-separated fields of a GTF"):
         fields = pc.split_pattern(lines, "\t", max_splits=8)
         wanted = "^exon$|gene$" + "|RNA$|transcript$" * gff3
         fields = fields.filter(pc.match_substring_regex(pc.list_element(fields, 2), wanted))
@@ -119,19 +95,23 @@ def _follow_parents(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _read_bed(path: Path) -> pd.DataFrame:
-    parts = [pd.DataFrame(columns=_COLUMNS)]
-    for lines in _records(path, _BED, "a BED row: chromosome, start, end and gene"):
+    parts = []
+    for lines in records(path, skip=_NOT_DATA, shape=_BED, expected="a BED row: chromosome, start, end and gene"):
         padded = pc.binary_join_element_wise(pc.utf8_trim_whitespace(lines), " ." * 8, "")
         fields = pc.utf8_split_whitespace(padded)
         named = {"gene": 3, "strand": 5, "sizes": 10, "offsets": 11}
         parts.append(pd.DataFrame(_span(fields, 1, path) | {key: _field(fields, i) for key, i in named.items()}))
-    if len(parts) == 1:
-        return parts[0]
-    rows = pd.concat(parts[1:], ignore_index=True)
+    if not parts:
+        return pd.DataFrame()
+    rows = pd.concat(parts, ignore_index=True)
     rows = rows.assign(start=rows["start"] + 1, symbol="", transcript=rows["gene"])
     blocks = r"\d{1,9}(?:,\d{1,9})*,?"
-    if not (rows["sizes"].str.fullmatch(blocks) & rows["offsets"].str.fullmatch(blocks)).all() or rows.empty:
-        return rows
+    bed12 = len(rows) and (rows["sizes"].str.fullmatch(blocks) & rows["offsets"].str.fullmatch(blocks)).all()
+    return _block_exons(rows, path) if bed12 else rows
+
+
+def _block_exons(rows: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """Each row of a BED12 is a transcript, whose blocks are its exons."""
     repeat = rows.groupby("gene").cumcount()
     rows["transcript"] = rows["gene"].where(repeat == 0, rows["gene"] + "#" + (repeat + 1).astype(str))
     lists = {name: rows[name].str.rstrip(",").str.split(",") for name in ("sizes", "offsets")}

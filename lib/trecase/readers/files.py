@@ -1,12 +1,17 @@
 """Opening input files, plain or gzipped, with every failure as an `InputError`."""
 
+import fileinput
 import gzip
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
+
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from trecase.errors import InputError
 from trecase.readers.limits import check_limit
@@ -25,23 +30,29 @@ def reading(path: Path) -> Iterator[None]:
         advice = suggestion(path.name, beside) or " Paths are relative to the settings file."
         raise InputError(f"{path}: no such file.{advice}") from None
     except UnicodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it as CSV UTF-8, TSV or xlsx.") from None
+        advice = "Save it as CSV UTF-8 or TSV. A gzipped file's name must end in .gz, and a workbook's in .xlsx."
+        raise InputError(f"{path} is not UTF-8 text. {advice}") from None
     except (EOFError, zlib.error, gzip.BadGzipFile):
-        raise InputError(f"{path}: the gzip file is damaged or cut short. Copy it again.") from None
+        raise InputError(f"{path} is damaged, cut short or not gzipped. Copy it again, or correct its name.") from None
     except OSError as error:
-        raise InputError(f"{path}: cannot be read: {error.strerror}.") from None
+        raise InputError(f"{path}: cannot be read: {error.strerror or error}.") from None
 
 
-def starts_with(path: Path, magic: bytes) -> bool:
-    with reading(path), path.open("rb") as stream:
-        return stream.read(len(magic)) == magic
+def is_workbook(path: Path) -> bool:
+    return path.suffix.lower() in (".xlsx", ".xlsm")
 
 
 @contextmanager
 def open_text(path: Path) -> Iterator[IO[str]]:
-    opener = gzip.open if starts_with(path, b"\x1f\x8b") else open
-    with reading(path), opener(path, "rt", encoding="utf-8-sig") as stream:
+    with reading(path), fileinput.hook_compressed(path, "r", encoding="utf-8-sig") as stream:
         yield stream
+
+
+def first_line(path: Path, skip: str) -> str:
+    """The first line that does not match the pattern `skip`, or empty text."""
+    with open_text(path) as stream:
+        lines = iter(lambda: stream.readline(_BLOCK), "")
+        return next((line for line in lines if not re.match(skip, line)), "")
 
 
 def text_blocks(path: Path) -> Iterator[str]:
@@ -53,3 +64,23 @@ def text_blocks(path: Path) -> Iterator[str]:
             if "\0" in block:
                 raise UnicodeError
             yield block if block.endswith("\n") else block + "\n"
+
+
+def records(path: Path, *, skip: str, shape: str, expected: str, fields: int = 0) -> Iterator[pa.Array]:
+    """Blocks of the data lines of a GTF, GFF3, BED or VCF: those that do not match the pattern `skip`.
+
+    Each must match the pattern `shape`, and have this many tab-separated `fields` if that is given.
+    """
+    above = 0
+    for block in text_blocks(path):
+        block, *sequences = block.split("\n##FASTA", 1)  # with which a GFF3 may end
+        lines = pc.split_pattern(pa.array([block.removesuffix("\n")]), "\n").flatten()
+        data, sound = pc.invert(pc.match_substring_regex(lines, skip)), pc.match_substring_regex(lines, shape)
+        if fields:
+            sound = pc.and_(sound, pc.equal(pc.count_substring(lines, "\t"), fields - 1))
+        if (bad := pc.index(pc.and_not(data, sound), True).as_py()) >= 0:
+            raise InputError(f"{path}, line {above + bad + 1}: expected {expected}. Check that the file is whole.")
+        yield lines.filter(data)
+        above += len(lines)
+        if sequences:
+            return

@@ -10,12 +10,16 @@ import pyarrow.compute as pc
 
 from trecase.errors import InputError
 from trecase.experiment import Flags
-from trecase.readers.files import open_text, text_blocks
+from trecase.readers.files import first_line, records
 from trecase.readers.names import fold, listing
 
 #: In `columns`, the strain that the reference genome is made from. A VCF often has no column for it.
 REFERENCE = "reference"
 _RECORD = r"^[^\t]+\t\d{1,15}\t"
+_SET_COLUMN = (
+    "Set `vcf_samples: {{{strain}: COLUMN}}`, or `vcf_samples: {{{strain}: reference}}` if that is the genome's own "
+    "strain."
+)
 
 
 def read_genotypes(
@@ -24,6 +28,7 @@ def read_genotypes(
     *,
     columns: Mapping[str, str] | None = None,
     where: Callable[[pd.Series, pd.Series], Flags] | None = None,
+    remedy: str = _SET_COLUMN,
 ) -> pd.DataFrame:
     """One row per VCF record, indels included: `chrom`, `pos` (1-based), `ref`, `a`, `b` and `problem`.
 
@@ -34,21 +39,12 @@ def read_genotypes(
         strains: strains A and B.
         columns: a strain's column in the VCF if it is named otherwise, or `REFERENCE`.
         where: given `chrom` and `pos`, the records to keep. The file is streamed, so this bounds memory.
+        remedy: what to tell the user if a `{strain}` has no column.
     """
     header = _header(path)
-    chosen = [_column(path, header, strain, columns or {}) for strain in strains]
-    parts, above = [], 0
-    for block in text_blocks(path):
-        lines = pc.split_pattern(pa.array([block.removesuffix("\n")]), "\n").flatten()
-        data = pc.invert(pc.match_substring_regex(lines, r"^(#|\s*$)"))
-        whole = pc.equal(pc.count_substring(lines, "\t"), len(header) - 1)
-        bad = pc.index(pc.and_not(data, pc.and_(whole, pc.match_substring_regex(lines, _RECORD))), True).as_py()
-        if bad >= 0:
-            raise InputError(
-                f"{path}, line {above + bad + 1}: not a VCF record of {len(header)} tab-separated fields. "
-                "Check that the file is whole."
-            )
-        above, lines = above + len(lines), lines.filter(data)
+    chosen = [_column(path, header, strain, columns or {}, remedy) for strain in strains]
+    parts, expected = [], f"a VCF record of {len(header)} tab-separated fields"
+    for lines in records(path, skip=r"^(#|\s*$)", shape=_RECORD, expected=expected, fields=len(header)):
         if where is not None:
             lines = lines.filter(pa.array(where(*_place(pc.split_pattern(lines, "\t", max_splits=2)))))
         parts.append(_sites(pc.split_pattern(lines, "\t"), chosen))
@@ -59,24 +55,20 @@ def read_genotypes(
 
 
 def _header(path: Path) -> list[str]:
-    with open_text(path) as stream:
-        lines = iter(lambda: stream.readline(1_000_000), "")
-        header = next((line for line in lines if line.strip() and not line.startswith("##")), "")
+    header = first_line(path, r"##|\s*$")
     if not header.startswith("#CHROM") or header.count("\t") < 9:
         raise InputError(f"{path} is not a VCF with genotypes: it needs a #CHROM line that names the strains.")
     return header.rstrip("\n").split("\t")
 
 
-def _column(path: Path, header: list[str], strain: str, columns: Mapping[str, str]) -> int | None:
+def _column(path: Path, header: list[str], strain: str, columns: Mapping[str, str], remedy: str) -> int | None:
     name = {fold(key): value for key, value in columns.items()}.get(fold(strain), strain)
     for same in (str, fold):
         if found := [i for i, title in enumerate(header) if i > 8 and same(title) == same(name)]:
             return found[0]
     if fold(name) != REFERENCE:
-        raise InputError(
-            f"{path} has no column `{name}`; it has {listing(header[9:], 12)}. Set `vcf_samples: {{{strain}: "
-            f"COLUMN}}`, or `vcf_samples: {{{strain}: {REFERENCE}}}` if that is the genome's own strain."
-        )
+        advice = remedy.format(strain=strain)
+        raise InputError(f"{path} has no column `{name}`; it has {listing(header[9:], 12)}. {advice}")
     return None
 
 

@@ -77,7 +77,7 @@ def _header(rows: Rows, width: int) -> tuple[int, list[str] | None]:
         wide = len(cells) >= width - 1 and sum(map(bool, cells)) >= min(2, width - 1)
         if wide and (not comment or (len(cells) == width and _known_words(cells))):
             candidates.append((start, cells))
-            if len(cells) == width and _has_numbers(cells):
+            if len(cells) == width and _has_numbers(cells) and not _known_words(cells):
                 break
     if not candidates:
         return rows[0]
@@ -96,8 +96,9 @@ def _header(rows: Rows, width: int) -> tuple[int, list[str] | None]:
 
 
 def _known_words(cells: list[str]) -> int:
+    """How many titles are familiar. Among numbers a single one may be data, such as the allele `total`."""
     known = [fold(cell) in HEADER_WORDS for cell in cells]
-    return sum(known) if known[0] or not _has_numbers(cells) else 0
+    return sum(known) if known[0] or sum(known) > 1 or not _has_numbers(cells) else 0
 
 
 def _has_numbers(cells: list[str]) -> bool:

@@ -45,7 +45,9 @@ class Ledger:
         held = self._column(slot, sample)
         given = ~np.isnan(counts)
         twice = given & ~np.isnan(held[rows])
-        if twice.any():
+        # A table may give the alleles both by strain and by parent, which is sound if they agree.
+        restated = slot in ("a", "b") and self.origins.get((slot, sample)) != origin
+        if twice.any() and not (restated and (held[rows] == counts)[twice].all()):
             raise InputError(
                 f"Gene {self.genes[rows[twice.argmax()]]}, sample {self.names[sample]}: the same count comes "
                 f"from {self.origins[slot, sample]} and from {origin}. Keep one, or say which file holds "

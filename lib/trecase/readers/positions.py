@@ -68,14 +68,9 @@ def _gene_table(table: Table) -> pd.DataFrame:
         rows = rows.assign(chrom=parts[0].fillna(""), start=parts[1].astype(float), end=parts[2].astype(float))
     elif rows["gc"].isna().all() and (table.find(*GENE_IDS) is None or (rows["symbol"] == "").all()):
         table.need(*CHROM)
-    return (
-        rows.assign(gc=rows["gc"] / 100)
-        if 2 * (rows["gc"] > 1).sum() > rows["gc"].count()
-        else _checked_fractions(table, rows)
-    )
-
-
-def _checked_fractions(table: Table, rows: pd.DataFrame) -> pd.DataFrame:
-    if (rows["gc"] > 1).any():
-        table.refuse((rows["gc"] > 1).to_numpy(), table.need(*_GC), "give all as fractions or all as percent")
+    over_one = (rows["gc"] > 1).to_numpy()
+    if 2 * over_one.sum() > rows["gc"].count():
+        return rows.assign(gc=rows["gc"] / 100)
+    if over_one.any():
+        table.refuse(over_one, table.need(*_GC), "give all as fractions or all as percent")
     return rows

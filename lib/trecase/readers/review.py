@@ -18,14 +18,20 @@ def reviewed_counts(study: Study) -> tuple[Floats, Floats, Floats]:
     f1, rna = (samples["mother"] != samples["father"]).to_numpy(), (samples["assay"] == "rna").to_numpy()
     allelic = a + b
     has_total, has_alleles = (np.sum(x, axis=0, where=x > 0) > 0 for x in (total, allelic))
-    _refuse_empty_samples(study, ~has_total & ~has_alleles)
+    empty = ~has_total & ~has_alleles
+    idle = empty & ~f1 & np.isin(np.arange(len(samples)), list(study.listed))
+    if idle.any() and has_alleles[f1].any() and not has_total.any():
+        study.note(f"With no totals and no reads counted by strain, these inbreds add nothing: {_names(study, idle)}.")
+        a[:, idle] = b[:, idle] = np.nan
+        empty &= ~idle
+    _refuse_empty_samples(study, empty)
     _refuse_per_million(study, np.sum(total, axis=0, where=total > 0))
     if f1.any() and not has_alleles[f1].any() and not np.isnan(allelic[:, f1]).all():
         study.note(
             "Every allele count of the F1s is zero, so nothing can be said about allelic imbalance; only the "
             "totals were analysed. Check the counting step: its SNPs and chromosome names."
         )
-        a[:, f1] = b[:, f1] = np.nan
+        a[:, ~has_alleles] = b[:, ~has_alleles] = np.nan
     elif has_alleles[f1].any() and not has_alleles[f1].all():
         study.note(f"These F1s have no allele-specific reads: {_names(study, f1 & ~has_alleles)}.")
     if has_total[rna].any() and not has_total[rna].all():

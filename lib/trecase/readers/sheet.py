@@ -27,12 +27,13 @@ _SPELLINGS = {
     "tau": ("tau",),
 }
 _REQUIRED = ("sample", "mother", "father")
+_EMPTY = ("", "na", "nan", "n/a", "#n/a")  # `none` and `-` may well be a treatment
 _SEXES = (
     dict.fromkeys((*MISSING, "u", "unknown", "?"), "")
     | dict.fromkeys(("f", "female", "xx", "♀"), "F")
     | dict.fromkeys(("m", "male", "xy", "♂"), "M")
 )
-_ASSAYS = dict.fromkeys(("", "rna", "mrna", "cdna", "rna-seq", "rnaseq"), "rna") | dict.fromkeys(
+_ASSAYS = dict.fromkeys((*_EMPTY, "rna", "mrna", "cdna", "rna-seq", "rnaseq"), "rna") | dict.fromkeys(
     ("dna", "gdna", "dna-seq", "dnaseq"), "dna"
 )
 _NOT_LEVELS = ("sample", "library_size", "tau", "gene", "chrom", "model", "status", "used", "problem")
@@ -70,8 +71,11 @@ def read_sheet(table: Table, settings: Settings) -> Sheet:
     at |= {title: column for title, column in others.items() if title not in ("strain_a", "strain_b")}
     settings = _spelt_as_sheet(settings, table, at)
     samples = pd.DataFrame({name: _column(table, name, column) for name, column in at.items()})
-    samples = _with_strains(with_defaults(samples, SAMPLE_COLUMNS), settings, table.name)
-    return Sheet(table, samples, settings)
+    samples = with_defaults(samples, SAMPLE_COLUMNS)
+    for key, names in (("covariates", settings.covariates), ("split_by", [settings.split_by])):
+        for name in filter(None, names):
+            samples[name] = _factor(table, at[name], samples[name], samples["assay"] == "rna", key)
+    return Sheet(table, _with_strains(samples, settings, table.name), settings)
 
 
 def _column(table: Table, name: str, column: int) -> np.ndarray:
@@ -86,6 +90,20 @@ def _column(table: Table, name: str, column: int) -> np.ndarray:
         table.refuse(sizes == 0, column, "give the sample's number of reads")
         return sizes
     return table.text(column)
+
+
+def _factor(table: Table, column: int, values: pd.Series, rna: pd.Series, key: str) -> pd.Series:
+    """A column that the setting `key` names. DNA needs no value: covariates adjust RNA, and levels borrow DNA."""
+    texts = values.astype(str).fillna("")
+    empty = texts.str.lower().isin(_EMPTY)
+    table.refuse((empty & rna).to_numpy(), column, f"every RNA sample needs a value, because `{key}` names this column")
+    if values.name in _SPELLINGS:  # sexes and strains have their own rules of spelling
+        return values
+    # `Liver` beside `liver` is a slip, but `Aa` beside `aa` is not.
+    respelt = ~empty & (texts != texts.groupby(texts.str.lower()).transform("first"))
+    advice = "an earlier row differs from it only in letter case. Spell them alike, or give them distinct names"
+    table.refuse(respelt.to_numpy(), column, advice)
+    return values.mask(empty, "")
 
 
 def _choice(table: Table, column: int, meanings: dict[str, str], remedy: str) -> Texts:
@@ -104,17 +122,11 @@ def _spelt_as_sheet(settings: Settings, table: Table, at: dict[str, int]) -> Set
             raise InputError(f"`{key}` names `{name}`, which is not a {kind} of {table.name}.{advice}")
         return matches[0]
 
-    def column(key: str, name: str) -> str:
-        name = named(key, name, list(at), "column")
-        missing = np.array([text.lower() in ("", "na", "nan", "n/a", "#n/a") for text in table.text(at[name])])
-        table.refuse(missing, at[name], f"every sample needs a value, because `{key}` names this column")
-        return name
-
     names = list(table.text(at["sample"]))
     keep_all = [name.lower() for name in settings.keep_samples] == ["all"]
     spelt = {
-        "covariates": tuple(dict.fromkeys(column("covariates", name) for name in settings.covariates)),
-        "split_by": settings.split_by and column("split_by", settings.split_by),
+        "covariates": tuple(dict.fromkeys(named("covariates", x, list(at), "column") for x in settings.covariates)),
+        "split_by": settings.split_by and named("split_by", settings.split_by, list(at), "column"),
         "keep_samples": ("all",)
         if keep_all
         else tuple(named("keep_samples", name, names, "sample") for name in settings.keep_samples),
@@ -135,10 +147,11 @@ def _with_strains(samples: pd.DataFrame, settings: Settings, name: str) -> pd.Da
     spelling = {key(strain): strain for strain, _ in reversed(typed.most_common())}
     for parent in ("mother", "father"):
         samples[parent] = [spelling[key(strain)] for strain in samples[parent]]
-    order = [spelling.get(key(strain), strain) for strain in settings.strains] or sorted(spelling.values())
-    if settings.strains and (len(set(order)) < max(2, len(order)) or set(spelling.values()) - set(order)):
+    strains = sorted(spelling.values())
+    order = [spelling.get(key(strain), strain) for strain in settings.strains] or strains
+    if settings.strains and (len(set(order)) < max(2, len(order)) or set(strains) - set(order)):
         raise InputError(
-            f"`strains` is [{listing(settings.strains)}], but {name} has {listing(spelling.values())}. "
+            f"`strains` is [{listing(settings.strains)}], but {name} has {listing(strains)}. "
             "List each of the sheet's strains once, strain A first."
         )
     levels = samples[settings.split_by] if settings.split_by else pd.Series("", samples.index)
@@ -147,7 +160,7 @@ def _with_strains(samples: pd.DataFrame, settings: Settings, name: str) -> pd.Da
         present = {*rows["mother"], *rows["father"]}
         pairs[level] = order if len(order) == 2 else [strain for strain in order if strain in present]
         if len(pairs[level]) != 2:
-            where = f", where `{settings.split_by}` is {level}," if settings.split_by else ""
+            where = f", where `{settings.split_by}` is {level or 'empty'}," if settings.split_by else ""
             raise InputError(
                 f"{name}{where} has the strains {listing(pairs[level])}, and an analysis needs exactly two. "
                 "Check their spelling; to analyse several pairs, name a column in `split_by`."

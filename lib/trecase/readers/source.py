@@ -156,8 +156,8 @@ class Source:
             return slot == "total"
         return bool(slot) and not (self.role == "alleles" and slot in ("total", "unassigned"))
 
-    def add(self, slot: str, sample: int, rows: Rows, counts: Floats, column: str = "") -> None:
-        if self.wants(slot):
+    def add(self, slot: str | None, sample: int, rows: Rows, counts: Floats, column: str = "") -> None:
+        if slot and self.wants(slot):
             origin = f"{self.table.name} (column {column})" if column else self.table.name
             self.study.ledger.add(slot, sample, rows, counts, origin)
 

@@ -26,13 +26,21 @@ MEANING_OF = {word: meaning for meaning, words in _MEANINGS.items() for word in 
 
 @dataclass(eq=False)
 class Study:
-    """`tables` are the settings that name one. `files` were read; `strays` are samples not in the sheet."""
+    """One study while it is read.
+
+    Attributes:
+        tables: the settings that name a table.
+        files: those that were read.
+        strays: names of samples that the counts have and the sheet lacks.
+        listed: the sheet's samples that a table has rows or columns for, even if these are of no use.
+    """
 
     ledger: Ledger
     tables: dict[str, Tabular]
     base: Path
     files: list[Path] = field(default_factory=list)
     strays: list[str] = field(default_factory=list)
+    listed: set[int] = field(default_factory=set)
 
     @property
     def settings(self) -> Settings:

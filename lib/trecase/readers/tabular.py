@@ -6,6 +6,7 @@ import re
 import warnings
 import zipfile
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -16,7 +17,7 @@ import pyarrow as pa
 import pyarrow.csv
 
 from trecase.errors import InputError
-from trecase.readers.files import reading, starts_with, text_blocks
+from trecase.readers.files import is_workbook, reading, text_blocks
 from trecase.readers.layout import Layout, find_layout
 from trecase.readers.limits import check_limit
 from trecase.readers.names import HEADER_WORDS, fold
@@ -32,7 +33,7 @@ def read_table(source: Tabular, what: str = "table") -> Table:
     else:
         with reading(source):
             check_limit("bytes", source.stat().st_size, source)
-        blocks = iter([_workbook_text(source)]) if starts_with(source, b"PK\3\4") else text_blocks(source)
+        blocks = iter([_workbook_text(source)]) if is_workbook(source) else text_blocks(source)
         try:
             table = _from_text(blocks, str(source))
         except (csv.Error, pa.ArrowInvalid) as error:
@@ -132,10 +133,17 @@ def _sheet_text(sheet: Any) -> str:
     return text.getvalue().replace("\r", "")
 
 
+def _has_row_names(frame: pd.DataFrame) -> bool:
+    """Whether the index names the rows. Beside a column of text, unnamed whole numbers only count them."""
+    if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
+        return True
+    return not frame.index.equals(pd.RangeIndex(len(frame))) and all(map(pd.api.types.is_numeric_dtype, frame.dtypes))
+
+
 def _from_frame(frame: pd.DataFrame, name: str) -> Table:
     check_limit("cells", frame.size, name)
     series = [(str(title).strip(), column) for title, column in frame.items()]
-    if any(frame.index.names) or not pd.api.types.is_integer_dtype(frame.index):
+    if _has_row_names(frame):
         levels = [frame.index.get_level_values(level) for level in range(frame.index.nlevels)]
         series = [(str(x.name or ""), x) for x in levels if x.name not in list(frame.columns)] + series
     columns = []
@@ -160,5 +168,4 @@ def _without_filler(table: Table) -> Table:
     if table.header[kept[0]]:
         filler |= first.among([table.header[kept[0]]]) & last.among([table.header[kept[-1]]])
     header, columns = [table.header[i] for i in kept], [table.columns[i] for i in kept]
-    table = Table(table.name, header, columns, table.lines, table.preamble, table.separator, table.short)
-    return table.without(filler)
+    return replace(table, header=header, columns=columns).without(filler)

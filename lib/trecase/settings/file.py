@@ -126,12 +126,9 @@ def _as_text(value: Any, place: str, depth: int = 0) -> Any:
     if depth > _MAX_DEPTH:
         raise InputError(f"{place} is nested too deeply. Check its indentation.")
     if isinstance(value, Mapping):
-        if len(value) == 1 and next(iter(value.values())) in (
-            "",
-            None,
-        ):  # how YAML reads an unquoted `{sample}`
-            return f"{{{next(iter(value))}}}"
-        return {str(key): _as_text(item, place, depth + 1) for key, item in value.items()}
+        texts = {str(key): _as_text(item, place, depth + 1) for key, item in value.items()}
+        unquoted_pattern = list(texts.values()) == [""]  # YAML reads `{sample}` as a key without a value
+        return f"{{{next(iter(texts))}}}" if unquoted_pattern else texts
     if hasattr(value, "tolist"):
         value = value.tolist()
     if isinstance(value, list | tuple):

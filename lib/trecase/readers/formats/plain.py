@@ -17,7 +17,7 @@ from trecase.readers.formats.wide import read_wide
 from trecase.readers.names import CHROM, GENE, SAMPLE, fold, listing
 from trecase.readers.sheet import PLACEHOLDER
 from trecase.readers.source import Source
-from trecase.readers.table import Rows, Table
+from trecase.readers.table import Rows
 
 _COUNT = ("count", "counts", "reads")
 
@@ -26,26 +26,26 @@ def read(sources: Iterable[Source]) -> None:
     for source in sources:
         named = source.study.settings.columns.get("gene", "gene")
         gene = source.gene_column(named, *GENE, required=source.table.find(*SAMPLE) == 0)
-        pattern = source.study.settings.columns.get("sample")
-        if source.table.find(*SAMPLE) is not None or (pattern and _parts(source.table, pattern)):
-            rows = _read_long(source, gene, pattern)
-        else:
-            rows = read_wide(source, gene)
-        if (chrom := source.table.find(*CHROM)) is not None:
+        parts = _sample_parts(source)
+        rows = _read_long(source, gene, parts) if parts else read_wide(source, gene)
+        if source.table.find(*CHROM) is not None:
             first = np.unique(rows, return_index=True)[1]
-            source.study.ledger.place(pd.DataFrame({"chrom": source.table.take(first).text(chrom)}, rows[first]))
+            source.study.ledger.place(pd.DataFrame({"chrom": source.table.take(first).labels(*CHROM)}, rows[first]))
 
 
-def _parts(table: Table, pattern: str) -> list[str]:
-    """A sample's name as literal text and column names by turns; empty if the table lacks the columns."""
-    parts = PLACEHOLDER.split(pattern) if PLACEHOLDER.search(pattern) else ["", pattern, ""]
-    return parts if table.has(*parts[1::2]) else []
+def _sample_parts(source: Source) -> list[str]:
+    """A row's sample as literal text and column names by turns; empty if the table is not long."""
+    table = source.table
+    if pattern := source.study.settings.columns.get("sample"):
+        parts = PLACEHOLDER.split(pattern) if PLACEHOLDER.search(pattern) else ["", pattern, ""]
+        if table.has(*parts[1::2]):
+            return parts
+    column = table.find(*SAMPLE)
+    return [] if column is None else ["", table.header[column], ""]
 
 
-def _read_long(source: Source, gene: int, pattern: str | None) -> Rows:
+def _read_long(source: Source, gene: int, parts: list[str]) -> Rows:
     table, study = source.table, source.study
-    parts = _parts(table, pattern) if pattern else []
-    parts = parts or ["", table.header[table.need(*SAMPLE)], ""]
     samples = row_samples(source, parts)
     if table.has("allele") and (count := table.find(*_COUNT)) is not None:
         return _read_by_allele(source, gene, samples, count)
@@ -64,7 +64,7 @@ def _read_long(source: Source, gene: int, pattern: str | None) -> Rows:
         if any(map(source.wants, slots)):
             counts = source.counts(column, gene, samples)
             for slot, (sample, own) in zip(slots, groups, strict=True):
-                source.add(slot or "", sample, rows[own], counts[own], title)
+                source.add(slot, sample, rows[own], counts[own], title)
         elif title and set(slots) == {None} and fold(title) not in DESCRIPTIONS and source.table.is_numeric(column):
             unused.append(title)
     if not has_alleles:
@@ -87,5 +87,5 @@ def _read_by_allele(source: Source, gene: int, samples: Rows, count: int) -> Row
         if all(slot is None for slot, _, _ in slots):
             table.refuse(chosen, allele, "write a strain of the sheet, maternal, paternal, total or unassigned")
         for slot, sample, own in slots:
-            part.add(slot or "", sample, own_rows[own], counts[own], label)
+            part.add(slot, sample, own_rows[own], counts[own], label)
     return rows

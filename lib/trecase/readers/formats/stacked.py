@@ -33,6 +33,7 @@ def row_samples(source: Source, parts: list[str], *, paths: bool = False) -> Row
             source.study.strays.append(name)
         else:
             samples[code] = sample
+            source.study.listed.add(sample)
     samples = samples[codes]
     source.table = table.without(samples < 0)
     return samples[samples >= 0]

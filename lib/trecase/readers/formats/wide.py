@@ -44,6 +44,7 @@ def wide_cells(source: Source, gene: int, *, paths: bool = False) -> list[tuple[
             "`sample`, `total` and the strains, or like `SAMPLE_STRAIN`; or set `columns`; or give a file "
             "per sample, as in `counts: 'counts/{sample}.tsv'`."
         )
+    source.study.listed.update(sample for _, sample, _ in found)
     return [cell for cell in found if source.wants(cell[2])]
 
 
@@ -71,7 +72,9 @@ def _named_cells(source: Source, gene: int, paths: bool) -> list[tuple[int, int,
     """Column, sample and slot of the counts whose titles say what they are."""
     table = source.table
     others = [i for i, title in enumerate(table.header) if i != gene and fold(title) not in DESCRIPTIONS]
-    readings = {column: list(_readings(source, table.header[column], paths)) for column in others}
+    # Where inbreds are named after their strains, `B6_CAST` reads both ways, and the other titles decide.
+    sample_first = max((True, False), key=lambda first: _titles_read(source, first))
+    readings = {column: list(_readings(source, table.header[column], paths, sample_first)) for column in others}
     # One sample's file need not name it, and an inbred may be named like the column of its strain.
     if source.owner is not None and (not any(readings.values()) or _names_both_strains(source, source.owner)):
         numeric = [column for column in others if table.is_numeric(column)]
@@ -88,7 +91,7 @@ def _named_cells(source: Source, gene: int, paths: bool) -> list[tuple[int, int,
             unused.append(column)
     if all(slot == "total" for _, _, slot in found):
         refuse_unknown_alleles(source, [table.header[column] for column in unused if readings[column]])
-    source.study.strays += [table.header[column] for column in unused]
+    source.study.strays += [table.header[column] for column in unused if table.header[column]]
     return found
 
 
@@ -97,7 +100,7 @@ def _names_both_strains(source: Source, sample: int) -> bool:
     return len(source.roster.samples) == 1 and {"a", "b"} <= slots
 
 
-def _readings(source: Source, title: str, path: bool) -> Iterator[tuple[int, str]]:
+def _readings(source: Source, title: str, path: bool, sample_first: bool) -> Iterator[tuple[int, str]]:
     """The ways to read a title as a sample and a label, the likeliest first."""
     if (sample := source.roster.named(title)) is not None:
         yield sample, source.label
@@ -105,11 +108,25 @@ def _readings(source: Source, title: str, path: bool) -> Iterator[tuple[int, str
         sample, rest = source.roster.in_path(title)
         if sample is not None:
             yield sample, source.label_in(rest, sample) or source.label
+    for first in (sample_first, not sample_first):
+        yield from _split_readings(source, title, first)
+
+
+def _split_readings(source: Source, title: str, sample_first: bool) -> Iterator[tuple[int, str]]:
     title = FILLER.sub("", title)
     for cut in re.finditer(r"[\W_]+|$", title):
         left, right = title[: cut.start()], title[cut.end() :]
-        for name, label in ((left, right), (right, left)):
-            sample = source.roster.named(name)
-            # `liver_2` is another sample than `liver`, unless 2 is a strain.
-            if sample is not None and (not label.isdigit() or source.study.slot(label, sample)):
-                yield sample, label or source.label
+        name, label = (left, right) if sample_first else (right, left)
+        sample = source.roster.named(name)
+        # `liver_2` is another sample than `liver`, unless 2 is a strain.
+        if sample is not None and (not label.isdigit() or source.study.slot(label, sample)):
+            yield sample, label or source.label
+
+
+def _titles_read(source: Source, sample_first: bool) -> int:
+    """How many titles are a sample and then a label, or else the reverse."""
+    titles = [title for title in source.table.header if source.roster.named(title) is None]
+    return sum(
+        any(titled_slot(source, label, sample) is not None for sample, label in ways)
+        for ways in (_split_readings(source, title, sample_first) for title in titles)
+    )
