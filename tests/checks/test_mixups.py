@@ -78,6 +78,20 @@ def test_imprinted_genes_show_a_reversed_sample_without_annotation_or_sex(genome
     assert table["problem"][0].endswith("it is probably A x B.")
 
 
+def test_a_dozen_imprinted_genes_show_a_reversed_sample_in_a_small_panel(genome):
+    genes = genome[genome["chrom"].str.isdigit()].head(300).assign(mean=500.0, b0=0.0)
+    genes["b1"] = np.r_[[4.0, -4.0] * 7, np.zeros(286)]
+    assert set_aside(unannotated(relabel(draw_counts(genes, sample_sheet(5, 3)), [0]))) == [0]
+
+
+@pytest.mark.parametrize(("tau", "xist", "used", "noted"), [(1, 0, False, 1), (0.93, 0, True, 1), (1, 1, True, 0)])
+def test_a_lone_female_with_one_x_needs_xist_to_vouch_for_her(genome, tau, xist, used, noted):
+    genes = genome[(genome["gene"] != "Xist") | bool(xist)]
+    sheet = sample_sheet(3, 3, sexes="F").assign(true_tau=[tau, *[0.5] * 5])
+    table = check_samples(draw_counts(genes.assign(b0=0.0), sheet))
+    assert (list(table["used"]), (table["problem"] != "").sum()) == ([used, *[True] * 5], noted)
+
+
 def test_a_reversed_sample_in_a_design_of_one_direction(genome):
     study = relabel(draw_counts(genome, sample_sheet(3, 1)), [3])
     assert set_aside(unannotated(study)) == [3]

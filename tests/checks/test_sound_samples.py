@@ -87,6 +87,11 @@ def test_inbreds_without_allele_counts(genome, filler):
     assert_all_used(replace(study, a=np.where(study.f1, study.a, filler), b=np.where(study.f1, study.b, filler)))
 
 
+def test_strains_of_equal_expression_place_no_sample(genome):
+    study = draw_counts(genome.assign(b0=0.0, trans=0.0), sample_sheet(2, 2, inbreds=2))
+    assert check_samples(totals_only(study))["expression_position"].isna().all()
+
+
 def test_replicates_with_sampling_noise_alone(genome, sheet):
     assert_all_used(draw_counts(genome.assign(phi=1e-8, rho=1e-8), sheet))
 

@@ -9,6 +9,7 @@ from trecase.experiment import Experiment, Flags, Floats
 
 _MIN_GENES = 500
 _MARKERS = 0.05  # of the genes, those that differ most between the inbreds
+_MIN_SIGNAL = 1.15  # the variance of the gap between the inbreds, over what replicates explain
 _MIN_DISTANCE = 0.35  # genotypes lie 0.5 apart
 
 
@@ -22,11 +23,15 @@ def _positions(experiment: Experiment, judged: Flags) -> Floats:
     level = np.log(np.where(judged, experiment.total[rows], np.nan) + 1)
     level -= median(level - level[:, judged].mean(axis=1, keepdims=True))
     gap = level[:, inbred_b].mean(axis=1) - level[:, inbred_a].mean(axis=1)
+    f1 = judged & experiment.f1
+    # Where the strains do not differ, the widest gaps are noise, and an inbred may lie anywhere along them.
+    noise = level[:, f1].var(axis=1, ddof=1).mean() if f1.sum() > 1 else 0
+    if gap.var() < _MIN_SIGNAL * noise * (1 / inbred_a.sum() + 1 / inbred_b.sum()):
+        return np.full(len(judged), np.nan)
     # As many genes of each sign, so that the F1's likeness to the higher parent cancels.
     order, count = np.argsort(gap), int(_MARKERS * len(rows) / 2)
     level -= level[:, judged].mean(axis=1, keepdims=True)
     score = median(level[order[-count:]]) - median(level[order[:count]])
-    f1 = judged & experiment.f1
     middle = median(score[f1]) if f1.sum() >= 3 else median(score[inbred_a]) / 2 + median(score[inbred_b]) / 2
     half = median(np.abs(score - middle)[inbred_a | inbred_b])
     return 0.5 + (score - middle) / (2 * half if half > 0 else np.nan)

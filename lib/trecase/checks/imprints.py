@@ -11,7 +11,7 @@ from trecase.checks.measures import MIN_READS, alleles, gene_shares, leaning, me
 from trecase.experiment import Experiment, Flags, Floats
 
 _MIN_VOTES = 4  # from maternal genes, and from paternal ones
-_X_SIZE = 0.015  # of genes
+_X_SHARE, _MIN_X_SIZE = 0.015, 20  # of genes, and in genes
 _FAR = 0.85  # as far from 50%, in log odds, as 70% is from 30%
 _MAJORITY = 3  # votes on one side for each on the other, and for each expected by chance
 
@@ -61,7 +61,8 @@ def find_imprints(experiment: Experiment, centre: Floats, judged: Flags) -> Impr
     # Genes that are noisy in every sample vote both ways, so the losing side measures them.
     floor = max(_MIN_VOTES, _MAJORITY * median(1.0 * np.minimum(agree, oppose).T[judged]).min())
     # Beside a single replicate, that one's skew alone turns a few genes of both kinds.
-    x_size = None if (experiment.kind == "x").any() else _X_SIZE * (reads >= MIN_READS).sum(axis=0) * (peers > 1)
+    like_x = np.maximum(_X_SHARE * (reads >= MIN_READS).sum(axis=0), _MIN_X_SIZE) * (peers > 1)
+    x_size = None if (experiment.kind == "x").any() else like_x
     supported, reversed_ = (_wins(*sides, needed, floor, x_size) for sides in ((agree, oppose), (oppose, agree)))
     in_both = favours[..., experiment.mother_b].any(axis=2) & favours[..., ~experiment.mother_b].any(axis=2)
     bias = (gene_shares(b[rows], reads[rows]) - centre) * to_mother
@@ -124,4 +125,4 @@ def _strength(bias: Floats, markers: Flags) -> Floats:
         kept = np.where(marker, ratio(bias * parent, np.where(usual * parent > 0.25, usual * parent, 0)), np.nan)
         strengths.append(np.where((~np.isnan(kept)).sum(axis=0) >= 5, median(kept), np.nan))
     maternal, paternal = strengths
-    return np.where(np.abs(maternal) > np.abs(paternal), maternal, paternal + 0 * maternal)
+    return np.where(np.isnan(maternal) | (np.abs(maternal) > np.abs(paternal)), maternal, paternal)
