@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from trecase.checks import check_samples
 from trecase.errors import InputError
-from trecase.experiment import Experiment
+from trecase.experiment import Experiment, Floats
 from trecase.inference.account import account
 from trecase.inference.study import Study
 
@@ -63,20 +63,19 @@ def describe(experiment: Experiment, checked: pd.DataFrame | None = None) -> pd.
 
 def fit(experiment: Experiment) -> pd.DataFrame:
     """A row per gene and level: effects, tests and calls."""
-    from trecase.inference.between import between_levels
+    from trecase.inference.between import between_levels, comparable_strains
     from trecase.inference.genes import fit_genes
 
     levels = _usable_studies(experiment)
     tables = {level: fit_genes(study) for level, study in levels.items()}
-    if len(tables) > 1:
-        one_pair = experiment.samples["strain_a"].nunique() == experiment.samples["strain_b"].nunique() == 1
-        for effect in ["strain", "parent"] if one_pair else ["parent"]:
-            between = between_levels(list(tables.values()), effect)
-            tables = {level: table.assign(**between) for level, table in tables.items()}
+    between: dict[str, Floats] = {}
+    for effect, compared in (("strain", comparable_strains(levels)), ("parent", list(levels))):
+        if len(compared) > 1:
+            between |= between_levels([tables[level] for level in compared], effect)
     given = {
         name: x for name, x in experiment.genes[["symbol", "start", "end"]].items() if (x.notna() & (x != "")).any()
     }
-    return _stacked(experiment, {level: table.assign(**given) for level, table in tables.items()})
+    return _stacked(experiment, {level: table.assign(**between, **given) for level, table in tables.items()})
 
 
 def imbalance(experiment: Experiment, *, published: bool = True) -> pd.DataFrame:
@@ -100,7 +99,7 @@ def _usable_studies(experiment: Experiment) -> dict[str, Study]:
         ("F1", experiment.rna & experiment.f1) if (experiment.rna & experiment.f1).any() else ("RNA", experiment.rna)
     )
     if not checked["used"][needed].any():
-        problems = checked[~checked["used"]].head(3)
+        problems = checked[~checked["used"]].drop_duplicates("problem").head(3)
         examples = "".join(f"\n  {row.sample}: {row.problem}" for row in problems.itertuples())
         raise InputError(
             f"No {kind} sample passed the checks. Correct the sheet, or override with `keep_samples`.{examples}"

@@ -157,7 +157,8 @@ class Experiment:
 
     def __repr__(self) -> str:
         measured = [name for name, x in (("totals", self.total), ("alleles", self.a)) if not np.isnan(x).all()]
-        return f"Experiment: {len(self.genes):,} genes, {len(self.samples)} samples, {' and '.join(measured)}"
+        sizes = (f"{n:,} {noun}{'s' * (n != 1)}" for n, noun in zip(self.total.shape, ("gene", "sample"), strict=True))
+        return f"Experiment: {', '.join(sizes)}, {' and '.join(measured)}"
 
     def _repr_html_(self) -> str:
         return f"<p>{self!r}</p>{self.design().to_html(index=False)}"

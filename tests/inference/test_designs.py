@@ -139,3 +139,12 @@ def test_a_level_without_dna_borrows_the_controls():
     apart = replace(experiment, samples=tissue).with_settings(split_by="tissue")
     np.testing.assert_allclose(trecase.fit(apart)["strain_p"], trecase.fit(experiment)["strain_p"])
     assert len(trecase.check(apart)) == len(tissue)
+
+
+def test_imbalance_in_one_direction_is_not_compared_with_a_strain_effect():
+    _, experiment = study(500, (9, 6), plant={"b1": every(10, 2.0)})
+    tissue = [*"xxxyyyzzz", *"xxxyyy"]
+    genes = trecase.fit(
+        replace(experiment, samples=experiment.samples.assign(tissue=tissue)).with_settings(split_by="tissue")
+    )
+    assert 0.02 < below(genes["strain_between_p"]) < 0.08

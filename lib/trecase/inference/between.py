@@ -1,6 +1,7 @@
 """Whether a gene's effects differ between the levels of `split_by`."""
 
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -8,6 +9,20 @@ from scipy.special import fdtrc
 
 from trecase.experiment import Floats
 from trecase.inference.fdr import adjust
+from trecase.inference.study import Study
+
+
+def comparable_strains(levels: Mapping[str, Study]) -> list[str]:
+    """The largest set of levels whose strain effects mean the same: one pair of strains, in the same crosses.
+
+    With one cross direction the effect includes imprinting, so it is not compared with a reciprocal cross's.
+    """
+    alike = defaultdict(list)
+    for name, study in levels.items():
+        experiment = study.experiment
+        if experiment.rna.any():
+            alike[experiment.strains, frozenset(experiment.cross[study.layout.alleles])].append(name)
+    return max(alike.values(), key=len)
 
 
 def between_levels(tables: Sequence[pd.DataFrame], effect: str) -> dict[str, Floats]:
