@@ -89,6 +89,7 @@ def test_an_inbreds_allele_counts_are_kept_if_they_name_strains(study, titles, k
         ),
         ({"samples": sheet("batch", 1, 2), "covariates": "bacth"}, "Did you mean `batch`"),
         ({"samples": sheet("status", 1, 2), "split_by": "status"}, "another meaning"),
+        ({"samples": sheet("material", "RNA", "gDNA")}, "title this column `assay`"),
         ({"split_by": "tissue"}, "`split_by` names `tissue`"),
         ({"keep_samples": ["s3"]}, "`keep_samples` names `s3`"),
         ({"strains": ["B6", "PWK"]}, "`strains` is"),

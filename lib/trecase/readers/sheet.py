@@ -68,6 +68,10 @@ def read_sheet(table: Table, settings: Settings) -> Sheet:
     repeated = pd.Index(table.text(at["sample"])).duplicated()
     table.refuse(repeated, at["sample"], "that sample is listed twice. Give each sample one row")
     others = {title: table.need(title) for i, title in enumerate(table.header) if title and i not in at.values()}
+    for column in others.values() if "assay" not in at else ():
+        assays = np.array([_ASSAYS.get(text.lower(), "") for text in table.text(column)])
+        if set(assays) == {"rna", "dna"}:
+            table.refuse(assays == "dna", column, "title this column `assay`, or the DNA would be analysed as RNA")
     at |= {title: column for title, column in others.items() if title not in ("strain_a", "strain_b")}
     settings = _spelt_as_sheet(settings, table, at)
     samples = pd.DataFrame({name: _column(table, name, column) for name, column in at.items()})
