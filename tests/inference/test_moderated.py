@@ -156,12 +156,6 @@ def test_reads_that_an_inbred_loses_to_the_other_strain_are_no_cis_effect():
     assert set(regions["status"][np.tile(lost, 2) == 1]) == {"q_degenerate"}
 
 
-def test_reference_bias_that_changes_with_depth_is_removed():
-    plant = {"bias": lambda genome: 0.40 + 0.08 * (genome["mean"] * genome["allelic_share"]).rank(pct=True), "b0": 0.0}
-    _, experiment = study(10_000, plant=plant, settings={"tests": ["strain"]})
-    assert below(trecase.fit(experiment).nlargest(2000, "mean_allelic")["strain_p"]) < 0.075
-
-
 def test_mock_crosses_are_balanced_for_sex():
     _, experiment = study(300, (2, 2), sexes="FM")
     halves = trecase.mock_crosses(experiment)["relabelled"].drop_duplicates()

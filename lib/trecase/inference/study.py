@@ -63,7 +63,7 @@ class Study:
         """Each gene's log odds towards strain B: the `bias` table's, or else the genome's and the inbreds'."""
         given = self.experiment.genes["bias"].to_numpy(float)
         own = np.where(np.isnan(self.misassignment), 0.0, self.misassignment)
-        return np.where(np.isnan(given), self.centring.toward_b + self.centring.by_depth + own, logit(given))
+        return np.where(np.isnan(given), self.centring.toward_b + own, logit(given))
 
     @cached_property
     def misassignment(self) -> Floats:
