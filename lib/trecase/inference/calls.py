@@ -7,13 +7,13 @@ from trecase.inference.columns import GeneColumns
 from trecase.inference.fdr import adjust
 
 
-def imprinting_fdr(columns: GeneColumns, p: Floats, withheld: Flags) -> Floats:
-    """The FDR of imprinting, among the genes with allele counts.
+def imprinting_test(columns: GeneColumns, p: Floats, withheld: Flags) -> dict[str, Floats]:
+    """`imprinting_p` and `imprinting_fdr`, among the genes with allele counts.
 
     A difference in totals between the crosses is no evidence of imprinting, since the mother's genotype can cause it.
     """
     p = np.where(np.isnan(columns["parent"] + p), np.nan, np.where(withheld, 1.0, p))
-    return np.maximum(adjust(p), columns["parent_fdr"])
+    return {"imprinting_p": p, "imprinting_fdr": np.maximum(adjust(p), columns["parent_fdr"])}
 
 
 def imprinting(columns: GeneColumns, fdr: float) -> np.ndarray:

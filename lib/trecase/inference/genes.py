@@ -45,7 +45,7 @@ def fit_genes(study: Study) -> pd.DataFrame:
     for test in TESTS:
         columns[f"{test}_fdr"] = adjust(columns[f"{test}_p"])
     x_linked = looks_x_linked(study)
-    columns["imprinting_fdr"] = calls.imprinting_fdr(columns, beyond_trivial(columns, guarded, artefacts), x_linked)
+    columns.update(calls.imprinting_test(columns, beyond_trivial(columns, guarded, artefacts), x_linked))
 
     tested = np.any([np.isfinite(columns[f"{test}_p"]) for test in TESTS], axis=0)
     reasons = {"ok": tested, "the fit did not converge": failed, **no_ratio}
@@ -62,7 +62,7 @@ def fit_genes(study: Study) -> pd.DataFrame:
         "x_inactivation": x_inactivation,
         "note": _joined({text: genes & tested for text, genes in notes.items()}),
         **_effects(columns, usable),
-        "imprinting_fdr": columns["imprinting_fdr"],
+        **{name: columns[name] for name in ("imprinting_p", "imprinting_fdr")},
         **{f"{test}_{part}": columns[f"{test}_{part}"] for test in TESTS for part in ("stat", "df", "p", "fdr")},
         **{name: x for name, x in columns.items() if name.endswith(("lambda", "empirical_p", "permutations"))},
         **{name: columns[name] for name in ("escape_p", "escape_fdr") if name in columns},

@@ -141,6 +141,6 @@ def _called(fitted: pd.DataFrame, test: str, real: Flags, share: float, fdr: flo
     rows = np.append(effects, np.resize(np.flatnonzero(~real), round(len(effects) * (1 - share) / share)))
     p = fitted[f"{test}_p"].to_numpy()[rows]
     called = adjust(p) <= fdr
-    if test == "parent":  # as in `imprinting_fdr`: only allele counts can show imprinting
-        called &= adjust(np.where(fitted["rho"].to_numpy()[rows] > 0, p, np.nan)) <= fdr
+    if test == "parent":  # as in `imprinting_fdr`
+        called &= adjust(fitted["imprinting_p"].to_numpy()[rows]) <= fdr
     return called[: len(effects)]
