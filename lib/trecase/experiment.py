@@ -61,9 +61,7 @@ class Experiment:
     @cached_property
     def kind(self) -> NDArray[np.str_]:
         """How each gene is inherited: `autosome` (also where unknown), `x`, `y`, `zw` or `organelle`."""
-        codes, names = pd.factorize(self.genes["chrom"])
-        bare = (name.lower().removeprefix("chr").split("_random")[0].strip("_") for name in names)
-        return np.array([_CHROMOSOME_KINDS.get(name, "autosome") for name in bare])[codes]
+        return chromosome_kinds(self.genes["chrom"])
 
     @cached_property
     def xist(self) -> Flags:
@@ -162,6 +160,13 @@ class Experiment:
 
     def _repr_html_(self) -> str:
         return f"<p>{self!r}</p>{self.design().to_html(index=False)}"
+
+
+def chromosome_kinds(chrom: pd.Series) -> NDArray[np.str_]:
+    """`Experiment.kind` for these chromosome names."""
+    codes, names = pd.factorize(chrom)
+    bare = (name.lower().removeprefix("chr").split("_random")[0].strip("_") for name in names)
+    return np.array([_CHROMOSOME_KINDS.get(name, "autosome") for name in bare])[codes]
 
 
 def with_defaults(table: pd.DataFrame, columns: dict[str, Any]) -> pd.DataFrame:

@@ -163,7 +163,8 @@ def _centring(study: Study) -> Iterator[Sentence]:
     for source, genes in sources.items():
         if genes.any():
             yield "adjusted", f"The mapping bias of {genes.sum():,} genes is taken from {source}."
-    if not any(genes.any() for genes in sources.values()):
+    has_own_bias = any(genes.any() for genes in sources.values())
+    if not has_own_bias:
         yield (
             "not tested",
             "Mapping bias in single genes, which takes DNA controls or a `bias` table. A gene whose reads map "
@@ -185,9 +186,7 @@ def _centring(study: Study) -> Iterator[Sentence]:
         yield "adjusted", f"Genome-wide reference bias is not removed: {reason}."
     else:
         favoured, share = experiment.strains[centring.toward_b > 0], expit(abs(centring.toward_b))
-        where = (
-            " from the genes that have no bias of their own" if any(genes.any() for genes in sources.values()) else ""
-        )
+        where = " from the genes that have no bias of their own" if has_own_bias else ""
         yield (
             "adjusted",
             f"The typical gene has {share:.1%} {favoured} reads. This reference bias is removed{where}.",

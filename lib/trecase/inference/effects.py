@@ -15,6 +15,8 @@ from trecase.settings import Settings
 _PLAIN = ("male", "direction", "dominance")  # the endings of effects that get only a standard error
 _SEARCH_ROUNDS = 7
 _FAR = 40.0
+_RECIPROCAL_DF = np.linspace(1e-6, 1, 200)
+_CRITICAL_T = stdtrit(1 / _RECIPROCAL_DF, 0.975)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,5 +135,4 @@ class _Profile:
 
 def _critical(df: Floats) -> Floats:
     """The 97.5% point of Student's t. It is nearly linear in 1 / df, and slow to compute gene by gene."""
-    reciprocals = np.linspace(1e-6, 1, 200)
-    return np.interp(1 / df, reciprocals, stdtrit(1 / reciprocals, 0.975))
+    return np.interp(1 / df, _RECIPROCAL_DF, _CRITICAL_T)

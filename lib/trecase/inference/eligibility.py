@@ -13,6 +13,7 @@ UNTESTED_KINDS = {
     "y": "chrY gene, inherited from one parent",
     "zw": "on chrZ or chrW, which are not modelled",
 }
+NO_FEMALE_X = "chrX, and no F1 female is known to express both copies"
 
 
 class Eligibility(NamedTuple):
@@ -48,7 +49,7 @@ def eligibility(study: Study) -> Eligibility:
     reasons = {
         **{reason: experiment.kind == kind for kind, reason in UNTESTED_KINDS.items()},
         "too few reads": ~expressed | (has_totals & (most_total + most_allelic == 0)),
-        "chrX, and no F1 female is known to express both copies": no_female,
+        NO_FEMALE_X: no_female,
         "too few allele-specific reads": ~deep_alleles,
     }
     reason = np.select(list(reasons.values()), list(reasons), "reads of only one allele can map")

@@ -45,7 +45,8 @@ def mock_crosses(study: Study, most: int) -> pd.DataFrame:
 def _most_balanced(halves: list[tuple[int, ...]], factors: np.ndarray) -> list[tuple[int, ...]]:
     """The halves that divide each sex and covariate value most evenly, as a real design does."""
     gaps = [np.abs(2 * factors[list(half)].sum(axis=0) - factors.sum(axis=0)).sum() for half in halves]
-    return [half for half, gap in zip(halves, gaps, strict=True) if gap == min(gaps)]
+    least = min(gaps, default=0)
+    return [half for half, gap in zip(halves, gaps, strict=True) if gap == least]
 
 
 def _halves(size: int, rng: np.random.Generator) -> Iterator[tuple[int, ...]]:

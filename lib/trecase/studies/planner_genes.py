@@ -8,11 +8,10 @@ import pandas as pd
 from scipy.optimize import brentq
 
 from trecase.errors import InputError
-from trecase.experiment import Experiment, Flags, Floats
+from trecase.experiment import Floats, chromosome_kinds
 from trecase.readers.names import listing
 from trecase.readers.table import Table
 from trecase.readers.tabular import read_table
-from trecase.settings import Settings
 from trecase.simulation import realistic_genome
 from trecase.studies.planner_plan import Plan
 
@@ -148,7 +147,7 @@ def _from_pilot(plan: Plan, folder: Path) -> Population:
     total, allelic, phi, rho = (
         np.nan_to_num(genes.numbers(genes.need(name))) for name in ("mean_total", "mean_allelic", "phi", "rho")
     )
-    kept = _autosomal(genes) & (total + allelic > 0)
+    kept = (chromosome_kinds(pd.Series(genes.labels("chrom"))) == "autosome") & (total + allelic > 0)
     total, allelic, phi, rho = (x[kept] for x in (total, allelic, phi, rho))
     informative = (rho > 0) & (allelic > 0)
     if informative.sum() < _LEAST_GENES:
@@ -198,12 +197,6 @@ def _one_level(genes: Table, samples: Table, level: str | None) -> tuple[Table, 
     if level not in levels:
         raise InputError(f"The pilot is split by `{name}`. Set `level` to one of {listing(levels, 12)}.")
     return genes.take(genes.text(column) == level), samples.take(samples.text(samples.need(name)) == level)
-
-
-def _autosomal(genes: Table) -> Flags:
-    none = np.empty((len(genes), 0))
-    chrom = pd.DataFrame({"chrom": genes.labels("chrom")})
-    return Experiment(Settings(), chrom, pd.DataFrame(), none, none, none).kind == "autosome"
 
 
 def _used_rna(samples: Table) -> pd.DataFrame:

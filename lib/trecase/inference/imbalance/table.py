@@ -11,7 +11,7 @@ from trecase.design.crosses import allelic_model
 from trecase.experiment import Flags, Floats
 from trecase.inference import chisquare
 from trecase.inference.columns import GeneColumns
-from trecase.inference.eligibility import UNTESTED_KINDS
+from trecase.inference.eligibility import NO_FEMALE_X, UNTESTED_KINDS
 from trecase.inference.fdr import adjust
 from trecase.inference.imbalance.published import published_models
 from trecase.inference.moderated.averaging import gene_dispersion, moderated_tests
@@ -64,7 +64,7 @@ def imbalance_table(study: Study, *, published: bool = True) -> pd.DataFrame:
         a, b = (np.where(usable, counts, np.nan) for counts in (experiment.a, experiment.b))
         reads_a, reads_b = np.nansum(a, axis=1), np.nansum(b, axis=1)
         reasons = obstacles | {
-            "chrX, and no F1 female is known to express both copies": ~usable.any(axis=1),
+            NO_FEMALE_X: ~usable.any(axis=1),
             "no_reads": reads_a + reads_b == 0,
             "the fit did not converge": np.isnan(fitted[f"cross{k}_stat"] + fitted[f"cross{k}"]),
         }
