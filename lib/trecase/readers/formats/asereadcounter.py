@@ -66,10 +66,10 @@ def _counted(source: Source, genome: Genome) -> Iterator[_Counted]:
         _BASES.get_indexer([x.upper() for x in table.columns[c].texts])[table.columns[c].codes] for c in (ref, alt)
     ]
     reads = [source.counts(table.need(name), position, samples) for name in ("refCount", "altCount")]
+    alleles, counts = np.column_stack(bases).astype(np.int8), np.column_stack(reads)
+    counts[np.isnan(counts).any(axis=1)] = 0
     for sample, rows in by_sample(samples):
-        counts = np.column_stack(reads)[rows]
-        counts[np.isnan(counts).any(axis=1)] = 0
-        yield _Counted(sample, table.name, sites[rows], np.column_stack(bases)[rows].astype(np.int8), counts)
+        yield _Counted(sample, table.name, sites[rows], alleles[rows], counts[rows])
 
 
 def _gather(study: Study, genome: Genome, strains: tuple[str, str], samples: list[_Counted]) -> None:
