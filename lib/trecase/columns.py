@@ -123,15 +123,21 @@ CHECKS = {
     "added_to": "The sum that the row is part of, named after its first row.",
     "reads": "The sum of its totals.",
     "allelic_reads": "The sum of its allele-specific reads.",
-    **dict.fromkeys(["autosome_share", "x_share", "mito_share"], "Strain B's share in the median gene of that kind."),
-    **dict.fromkeys(["autosome_expected", "x_expected", "mito_expected"], "The share that the label predicts."),
+    **dict.fromkeys(
+        ["autosome_share", "x_share", "mito_share"],
+        "Strain B's share in the median gene with 8 allele-specific reads, or else in the pooled reads. "
+        "Xist is left out, and `mito` includes chloroplasts.",
+    ),
+    **dict.fromkeys(
+        ["autosome_expected", "x_expected", "mito_expected"], "The share that the label predicts; none for two X."
+    ),
     **dict.fromkeys(["genes_only_a", "genes_only_b"], "The share of autosomal genes with 90% or more of that strain."),
     "expression_position": "Its place between inbred A (0) and inbred B (1), from totals.",
     **dict.fromkeys(["y_level", "xist_level"], "Expression of chrY, or Xist, relative to the samples that have it."),
     "imprints_agree": "The genes imprinted in the other F1s that favour the same parent here.",
     "imprints_oppose": "Those that favour the other parent.",
     "imprint_strength": "Its bias at strongly imprinted genes over that of the other F1s: 1 alike, -1 reversed.",
-    "noise_ratio": "Its squared difference from the most similar row, over that of lanes of one library.",
+    "noise_ratio": "Its squared difference from the most similar row, over the sampling of reads: 0 a copy, 1 a lane.",
 }
 #: What is estimated for each sample.
 SAMPLES = {

@@ -83,11 +83,11 @@ class Experiment:
 
     @cached_property
     def mother_b(self) -> Flags:
-        return (self.samples["mother"] == self.samples["strain_b"]).to_numpy(bool)
+        return self.samples["mother"].to_numpy() == self.samples["strain_b"].to_numpy()
 
     @cached_property
     def father_b(self) -> Flags:
-        return (self.samples["father"] == self.samples["strain_b"]).to_numpy(bool)
+        return self.samples["father"].to_numpy() == self.samples["strain_b"].to_numpy()
 
     @property
     def f1(self) -> Flags:
@@ -95,11 +95,11 @@ class Experiment:
 
     @cached_property
     def rna(self) -> Flags:
-        return (self.samples["assay"] == "rna").to_numpy(bool)
+        return self.samples["assay"].to_numpy() == "rna"
 
     @cached_property
     def male(self) -> Flags:
-        return (self.samples["sex"] == "M").to_numpy(bool)
+        return self.samples["sex"].to_numpy() == "M"
 
     @cached_property
     def level(self) -> NDArray[np.str_]:
@@ -120,12 +120,18 @@ class Experiment:
     @cached_property
     def cross(self) -> NDArray[np.str_]:
         """Each sample's cross, mother first: `CAST x WSB`."""
-        return (self.samples["mother"] + " x " + self.samples["father"]).to_numpy(str)
+        return (self.samples["mother"].to_numpy() + " x " + self.samples["father"].to_numpy()).astype(str)
 
     @cached_property
     def allelic(self) -> Floats:
         """Allele-specific reads, 0 where there are none."""
-        return np.nan_to_num(self.a + self.b)
+        return np.fmax(self.a + self.b, 0)
+
+    @cached_property
+    def library_reads(self) -> tuple[Floats, Floats]:
+        """Each sample's reads, NaN if it has no totals, and its allele-specific reads."""
+        missing = np.einsum("gs->s", np.isnan(self.total), dtype=int) == len(self.total)
+        return np.where(missing, np.nan, np.einsum("gs->s", np.fmax(self.total, 0))), np.einsum("gs->s", self.allelic)
 
     @cached_property
     def paternal(self) -> Floats:

@@ -4,11 +4,13 @@ import tracemalloc
 
 import numpy as np
 import pandas as pd
+import pytest
 from matplotlib.figure import Figure
 
 from simulated import study
 from trecase.plots import samples as plots
 from trecase.samples.checks import libraries
+from trecase.simulation.mixups import alleles_only, in_lanes, totals_only
 
 
 def test_a_copy_is_found_among_thousands_without_holding_all_pairs():
@@ -25,13 +27,28 @@ def test_a_copy_is_found_among_thousands_without_holding_all_pairs():
     assert peak < 3000**2 * 8
 
 
-def test_the_blocks_change_no_result(monkeypatch):
-    _, experiment = study(300, (10, 10), inbreds=2)
-    experiment.total[:, ::3] = np.nan
-    among = np.ones(len(experiment.samples), bool)
-    whole = libraries.find_pairs(experiment, among)
-    monkeypatch.setattr(libraries, "_BLOCK_PAIRS", 100)
-    np.testing.assert_equal(libraries.find_pairs(experiment, among), whole)
+def test_the_pairs_that_are_compared_grow_in_step_with_the_samples(monkeypatch):
+    compared, distances = [], libraries._Layer.distances
+
+    def counting(layer, rows, columns):
+        compared[-1] += len(rows) * len(columns)
+        return distances(layer, rows, columns)
+
+    monkeypatch.setattr(libraries._Layer, "distances", counting)
+    _, experiment = study(60, (4400, 4400), plant={"mean": 500.0})
+    for step in (8, 1):
+        compared.append(0)
+        libraries.find_pairs(experiment, np.arange(8800) % step == 0)
+    assert compared[1] < 9 * compared[0]
+
+
+@pytest.mark.parametrize("view", [lambda study: study, alleles_only, totals_only])
+def test_groups_of_like_samples_hold_the_lanes_that_all_pairs_show(monkeypatch, view):
+    lanes = view(in_lanes(study(500, (75, 75), plant={"mean": 2000.0})[1], [1, 1], np.random.default_rng(0)))
+    for most in (300, 10):
+        monkeypatch.setattr(libraries, "_ALL_PAIRS", most)
+        pairs = libraries.find_pairs(lanes, np.ones(300, bool))[0]
+        assert sorted(sorted(pair[:2]) for pair in pairs) == np.arange(300).reshape(-1, 2).tolist()
 
 
 def test_figures_of_thousands_fit_a_page_and_name_the_excluded():

@@ -19,15 +19,17 @@ from trecase.samples.checks.lanes import (
     first_of_individual,
     individuals,
     join_lanes,
+    labels,
     require_one_label,
 )
 from trecase.samples.checks.libraries import Pair, check_depth
-from trecase.samples.checks.measures import MIN_GENES, Rows, Share, expected_shares, library_reads
+from trecase.samples.checks.measures import MIN_GENES, Rows, Share, expected_shares
 from trecase.samples.checks.sex import check_sex
 from trecase.text import counted
 
 _SURELY_REPLICATES = 2  # if every noise ratio is above this, lanes need not be sought
 _OTHER_SEX = 0.5  # of the usual expression of chrY or Xist: two samples that differ by more are not one library
+_REASONS: tuple[Literal["lanes"], Literal["individual"]] = ("lanes", "individual")
 
 
 class Summed(NamedTuple):
@@ -54,10 +56,9 @@ class Checked:
     @cached_property
     def into(self) -> Rows:
         """For each row, the position of the first row of its sum."""
-        names = self.table["sample"]
-        added_to = self.table.get("added_to", names).fillna("")
-        first = pd.Series(np.arange(len(names))).groupby([added_to.to_numpy(), self.table["used"].to_numpy()])
-        return np.where(added_to == "", np.arange(len(names)), first.transform("first"))
+        first: dict[tuple[str, bool], int] = {}
+        sums = zip(self.table.get("added_to", self.table["sample"]).fillna(""), self.table["used"], strict=True)
+        return np.array([first.setdefault(key, row) if key[0] else row for row, key in enumerate(sums)])
 
     @cached_property
     def summed_table(self) -> pd.DataFrame:
@@ -90,16 +91,13 @@ class Checked:
     @cached_property
     def sums(self) -> tuple[Summed, ...]:
         """The rows that are added up."""
-        sheet = pd.DataFrame(
-            {
-                "level": self.experiment.level,
-                "sample": self.table["sample"].to_numpy(),
-                "individual": individuals(self.experiment),
-            }
-        )
+        names, named = self.table["sample"].to_numpy(), individuals(self.experiment) != ""
+        members: dict[int, list[int]] = {}
+        for row, first in enumerate(self.into.tolist()):
+            members.setdefault(first, []).append(row)
         return tuple(
-            Summed(rows["level"].iloc[0], rows["sample"].iloc[0], tuple(rows["sample"]), _reason(rows["individual"]))
-            for _, rows in sheet.groupby(self.into)
+            Summed(str(self.experiment.level[k]), names[k], tuple(names[rows]), _REASONS[int(named[rows].all())])
+            for k, rows in members.items()
             if len(rows) > 1
         )
 
@@ -114,15 +112,18 @@ def check_samples(experiment: Experiment) -> Checked:
     A sample that contradicts its label is not `used`, unless `keep_samples` names it. A `problem` beside a used
     sample says what it was added to, what the data cannot settle, or what `keep_samples` overrode.
     """
-    names, keep = experiment.samples["sample"], experiment.settings.keep_samples
-    keep_all = [name.lower() for name in keep] == ["all"] and keep[0] not in set(names)
-    kept = names.isin(keep).to_numpy(bool) | keep_all
+    names, keep = experiment.samples["sample"].tolist(), experiment.settings.keep_samples
+    keep_all = [name.lower() for name in keep] == ["all"] and keep[0] not in names
+    kept = np.isin(names, keep) | keep_all
     # A chromosome is of one kind in all levels, and the males of one can show it for the females of another.
     everyone = np.ones(len(names), bool)
     sums = add_up(experiment, first_of_individual(experiment, everyone))
     decided = _with_kinds(experiment, reclassify(sums, everyone[: len(sums.samples)]))
-    tables = [_check_level(level, kept[experiment.level == name]) for name, level in decided.levels()]
-    return Checked(experiment, pd.concat(tables).set_index("sample").loc[names].reset_index())
+    levels = {name: (level, experiment.level == name) for name, level in decided.levels()}
+    tables = [_check_level(level, kept[rows]) for level, rows in levels.values()]
+    order = np.argsort(np.concatenate([np.flatnonzero(rows) for _, rows in levels.values()]))
+    columns = {name: np.concatenate([table[name] for table in tables])[order] for name in tables[0]}
+    return Checked(experiment, pd.DataFrame(columns))
 
 
 def _with_kinds(experiment: Experiment, chromosomes: tuple[Reclassified, ...]) -> Experiment:
@@ -130,13 +131,9 @@ def _with_kinds(experiment: Experiment, chromosomes: tuple[Reclassified, ...]) -
     return experiment if kinds == experiment.reclassified else replace(experiment, reclassified=kinds)
 
 
-def _reason(names: pd.Series) -> Literal["individual", "lanes"]:
-    return "individual" if (names != "").all() else "lanes"
-
-
-def _check_level(experiment: Experiment, kept: Flags) -> pd.DataFrame:
+def _check_level(experiment: Experiment, kept: Flags) -> dict[str, np.ndarray]:
     require_one_label(experiment)
-    names, rows = experiment.samples["sample"].to_numpy(), Findings(len(kept))
+    names, rows = experiment.samples["sample"].to_numpy(str), Findings(len(kept))
     copies, noise = find_copies(experiment)
     originals = ~np.isin(np.arange(len(kept)), [pair.second for pair in copies])
     _check_rows_of_individuals(experiment, originals, rows)
@@ -149,30 +146,28 @@ def _check_level(experiment: Experiment, kept: Flags) -> pd.DataFrame:
     for row in np.flatnonzero(~rows.used & ~kept).tolist():
         findings.used[group[row]] = False
     _check_labels(sums, findings)
+    given = labels(sums)
     for pair in copies + mislabelled:
-        _settle(sums, pair._replace(first=group[pair.first], second=group[pair.second]), findings)
+        _settle(sums, given, pair._replace(first=group[pair.first], second=group[pair.second]), findings)
 
     used = findings.used[group] | np.isin(group, group[kept])
     size, individual = np.bincount(group), individuals(experiment)
-    reasons = individual.groupby(group).agg(_reason).to_numpy()
+    unnamed = np.bincount(group, individual == "")
     for row in np.flatnonzero(size[group] > 1).tolist():
-        others = counted(size[group[row]] - 1, "other row")
-        why = {
-            "individual": f"they are of one individual, {individual[row]}",
-            "lanes": "they differ by no more than the sampling of reads, as lanes of one library do",
-        }[reasons[group[row]]]
+        others, why = counted(size[group[row]] - 1, "other row"), f"they are of one individual, {individual[row]}"
+        if unnamed[group[row]]:
+            why = "they differ by no more than the sampling of reads, as lanes of one library do"
         rows.note(row, f"It is added up with {others}, as {names[into[row]]}: {why}.")
-    reads, allelic = library_reads(experiment)
+    reads, allelic = experiment.library_reads
     figures = {name: np.asarray(figure, float)[group] for name, figure in findings.figures.items()}
-    return pd.DataFrame(
-        {
-            "sample": names,
-            "used": used,
-            "problem": [" ".join(findings.sentences[i] + own) for i, own in zip(group, rows.sentences, strict=True)],
-            "added_to": np.where(size[group] > 1, names[into], ""),
-            **{"reads": reads, "allelic_reads": allelic, **figures, "noise_ratio": noise},
-        }
-    )
+    problems = [" ".join(findings.sentences[i] + own) for i, own in zip(group, rows.sentences, strict=True)]
+    return {
+        "sample": names,
+        "used": used,
+        "problem": np.array(problems),
+        "added_to": np.where(size[group] > 1, names[into], ""),
+        **{"reads": reads, "allelic_reads": allelic, **figures, "noise_ratio": noise},
+    }
 
 
 def _check_labels(experiment: Experiment, findings: Findings) -> None:
@@ -200,16 +195,15 @@ def _check_rows_of_individuals(experiment: Experiment, among: Flags, rows: Findi
         rows.exclude(deep[i], " ".join(findings.sentences[i]))
 
 
-def _settle(experiment: Experiment, pair: Pair, findings: Findings) -> None:
+def _settle(experiment: Experiment, given: np.ndarray, pair: Pair, findings: Findings) -> None:
     """Keep one of a library's two names, or neither if their labels differ and no other check has chosen."""
     sex_levels = np.array([findings.figures[name][[pair.first, pair.second]] for name in ("y_level", "xist_level")])
     if pair.first == pair.second or (np.ptp(sex_levels, axis=1) > _OTHER_SEX).any():
         return  # `keep_samples` has added them up, or they are alike on the autosomes alone
     sheet = experiment.samples
     kept, copy = (pair.first, pair.second) if findings.used[pair.first] else (pair.second, pair.first)
-    labels = sheet[["mother", "father", "sex", "assay"]].to_numpy()
     same = "Its counts differ from those of {} by no more than the sampling of reads: {}."
-    if findings.used[copy] and (labels[kept] != labels[copy]).any():
+    if findings.used[copy] and (given[kept] != given[copy]).any():
         verdict = "they are probably one library, and nothing shows which of their two labels is right"
         findings.exclude(kept, same.format(sheet["sample"].iloc[copy], verdict))
     else:

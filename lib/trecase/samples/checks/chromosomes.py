@@ -10,12 +10,12 @@ from trecase.experiment import Experiment, Flags, Floats, chromosome_kinds
 from trecase.samples.checks.measures import (
     EXPRESSED,
     MAX_GENES,
-    MIN_READS,
     ONE_ALLELE,
     PANEL_GENES,
     abundance,
     gene_shares,
     median,
+    of_genes,
     ratio,
 )
 
@@ -62,19 +62,26 @@ def reclassify(experiment: Experiment, among: Flags) -> tuple[Reclassified, ...]
         return ()
     columns = np.flatnonzero(among & experiment.f1 & experiment.rna)
     f1 = experiment if len(columns) == len(among) else experiment.select(samples=columns)
-    shares, named = 1 - gene_shares(f1.paternal, f1.allelic), chromosome_kinds(pd.Series(names))
-    members = pd.Series(codes).groupby(codes).indices
-    large = np.bincount(codes, (f1.allelic >= MIN_READS).any(axis=1)) >= _MIN_GENES
+    order, sizes = np.argsort(codes, kind="stable"), np.bincount(codes)
+    starts, named = np.cumsum(sizes) - sizes, chromosome_kinds(pd.Series(names))
+    shares = 1 - gene_shares(f1.paternal, f1.allelic)
+    tallies = _tallies(of_genes(shares, order), starts)
+    large = np.bincount(codes, np.einsum("gs->g", ~np.isnan(shares))) >= _MIN_GENES
     roman = "ix" in {name.lower().removeprefix("chr").strip("_") for name in names}
+    one_parent = (tallies[:, 1:3] >= np.maximum(_MOST_GENES * tallies[:, :1], _MIN_GENES)).any(axis=(1, 2))
+    suspect = large & (one_parent | (named != "autosome") | (np.bincount(codes, experiment.xist) > 0))
+    suspects = np.flatnonzero((names != "") & (suspect | (named == "x"))).tolist()
 
     found: dict[int, Reclassified] = {}
     # A large X is taken out of the genome in the first pass, so that it cannot hide an organelle in the second.
-    for _ in range(2):
-        autosomes = shares[(named[codes] == "autosome") & ~np.isin(codes, list(found))]
-        genome, typical = _tally(autosomes), median(autosomes[:: len(autosomes) // MAX_GENES + 1])
-        for code in sorted(set(np.flatnonzero((names != "") & (large | (named == "x"))).tolist()) - set(found)):
-            rows, kind = members[code], str(named[code])
-            shown = _alleles(shares[rows], genome, typical, counted=kind == "autosome", chromosomes=large.sum())
+    for _ in range(2 * bool(suspects)):
+        autosomal = (named == "autosome") & ~np.isin(np.arange(len(names)), list(found))
+        genome, genes = tallies[autosomal].sum(axis=0), np.flatnonzero(autosomal[codes])
+        typical = median(of_genes(shares, genes[:: len(genes) // MAX_GENES + 1]))
+        for code in sorted(set(suspects) - set(found)):
+            rows, kind = order[starts[code] :][: sizes[code]], str(named[code])
+            own, counted = tallies[code], kind == "autosome"
+            shown = _alleles(median(shares[rows]), own, genome, typical, counted=counted, chromosomes=large.sum())
             if kind != "autosome":
                 verdict = _autosomal(f1, kind, shown, roman=roman)
             elif experiment.xist[rows].any():
@@ -89,15 +96,16 @@ def reclassify(experiment: Experiment, among: Flags) -> tuple[Reclassified, ...]
     return tuple(found.values())
 
 
-def _tally(shares: Floats) -> Floats:
-    """Per sample, the genes with enough reads, and those of them that are maternal, paternal and balanced."""
+def _tallies(shares: Floats, starts: np.ndarray) -> Floats:
+    """Per chromosome and sample, the genes with enough reads, and those that are maternal, paternal and balanced."""
     kinds = ~np.isnan(shares), shares >= ONE_ALLELE, shares <= 1 - ONE_ALLELE, np.abs(shares - 0.5) < _BALANCED
-    return np.array([genes.sum(axis=0) for genes in kinds])
+    return np.stack([np.add.reduceat(genes, starts, dtype=int) for genes in kinds], axis=1)
 
 
-def _alleles(shares: Floats, genome: Floats, typical: Floats, *, counted: bool, chromosomes: int) -> _Alleles:
-    """Compare a chromosome's maternal `shares` with the `genome`'s tally, in which it may be `counted`."""
-    own = _tally(shares)
+def _alleles(
+    middle: Floats, own: Floats, genome: Floats, typical: Floats, *, counted: bool, chromosomes: int
+) -> _Alleles:
+    """Compare a chromosome's median maternal share and `own` tally with the genome's, in which it may be `counted`."""
     others = genome - counted * own
     # One more gene of each kind keeps the rates above zero.
     maternal, paternal, balanced = (others[1:] + 1) / (others[0] + 3)
@@ -112,7 +120,6 @@ def _alleles(shares: Floats, genome: Floats, typical: Floats, *, counted: bool, 
         & ((not counted) | (chromosomes * bdtrc(genes - 1, own[0], rate) < _CHANCE))
         for genes, rate in ((own[1], maternal), (own[2], paternal))
     ]
-    middle = median(shares)
     biallelic = judged & (np.abs(middle - 0.5) < 2 * _BALANCED)
     like_genome = biallelic & ~(np.abs(middle - typical) > _BALANCED)
     genes = int(np.median(own[0][judged])) if judged.any() else 0

@@ -59,7 +59,8 @@ def check_genotype(experiment: Experiment, autosomes: Share, findings: Findings)
     usual = median_of_others(only_other, judged & ~f1 & ~wrong)
     mosaic = judged & ~f1 & (np.minimum(only_own, only_other) > _HOMOZYGOUS) & ~(only_other - usual < _HOMOZYGOUS)
     for assay in (experiment.rna, ~experiment.rna):
-        mosaic |= _backcrosses(autosomes, judged & f1 & assay)
+        if (judged & f1 & assay).any():
+            mosaic |= _backcrosses(autosomes, judged & f1 & assay)
     a, b = experiment.strains
     for i in np.flatnonzero(wrong | mosaic).tolist():
         if mosaic[i]:
@@ -161,7 +162,7 @@ def check_mixtures(experiment: Experiment, autosomes: Share, findings: Findings)
 
 def check_expression(experiment: Experiment, unknown: Flags, findings: Findings) -> None:
     """Exclude those `unknown` samples whose expression is that of another genotype."""
-    judged = findings.used & experiment.rna & ~np.isnan(experiment.total).all(axis=0)
+    judged = findings.used & experiment.rna & ~np.isnan(experiment.library_reads[0])
     position = findings.figures["expression_position"] = _positions(experiment, judged)
     copies_b = 1.0 * experiment.mother_b + experiment.father_b
     distance = np.abs(position - copies_b / 2)
@@ -183,9 +184,11 @@ def check_expression(experiment: Experiment, unknown: Flags, findings: Findings)
 def _positions(experiment: Experiment, judged: Flags) -> Floats:
     """Each sample's place between inbred A (0) and inbred B (1), by the genes that tell them apart."""
     inbred_a, inbred_b = (judged & ~experiment.f1 & (experiment.mother_b == is_b) for is_b in (False, True))
+    if min(inbred_a.sum(), inbred_b.sum()) < 2:
+        return np.full(len(judged), np.nan)
     depth = experiment.total[:, judged].sum(axis=1)
     rows = deepest(depth, (experiment.kind == "autosome") & (depth >= _MIN_MEAN_TOTAL * judged.sum()), MAX_GENES)
-    if len(rows) < _MIN_EXPRESSED_GENES or min(inbred_a.sum(), inbred_b.sum()) < 2:
+    if len(rows) < _MIN_EXPRESSED_GENES:
         return np.full(len(judged), np.nan)
     level = np.log(np.where(judged, experiment.total[rows], np.nan) + 1)
     level -= median(level - level[:, judged].mean(axis=1, keepdims=True))

@@ -50,7 +50,7 @@ def find_imprints(experiment: Experiment, centre: Floats, judged: Flags) -> Impr
     needed = np.maximum(2 * _MIN_VOTES, _MAJORITY * _chance(lean, far, reads >= MIN_READS, peers))
 
     lean = lean if both_directions else far
-    rows = (lean > 0).any(axis=1) & (lean < 0).any(axis=1)
+    rows = np.flatnonzero((lean > 0).any(axis=1) & (lean < 0).any(axis=1))
     to_mother = np.where(experiment.mother_b, 1, -1)
     # From here on, the first axis is the favoured parent: the mother, then the father.
     favours = np.array([lean[rows] * to_mother == parent for parent in (1, -1)])

@@ -5,11 +5,12 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from trecase.errors import InputError
 from trecase.experiment import Experiment, Flags, Floats
 from trecase.samples.checks.libraries import Pair, find_pairs
-from trecase.samples.checks.measures import Rows, library_reads, ratio
+from trecase.samples.checks.measures import Rows, ratio
 from trecase.samples.layout import is_quantity
 from trecase.text import listed
 
@@ -19,16 +20,23 @@ _LABELS = ["mother", "father", "sex", "assay"]
 _NO_INDIVIDUAL = ("", "na", "nan", "n/a", "#n/a", "none", "unknown", "-", "?", ".")
 
 
-def individuals(experiment: Experiment) -> pd.Series:
+def individuals(experiment: Experiment) -> NDArray[np.str_]:
     """The sheet's `individual`, empty where it gives none."""
-    names = experiment.samples.get("individual", pd.Series("", experiment.samples.index)).fillna("").astype(str)
-    return names.mask(names.str.lower().isin(_NO_INDIVIDUAL), "").reset_index(drop=True)
+    if "individual" not in experiment.samples:
+        return np.full(len(experiment.samples), "")
+    names = experiment.samples["individual"].fillna("").to_numpy(str)
+    return np.where(np.isin(np.char.lower(names), _NO_INDIVIDUAL), "", names)
+
+
+def labels(experiment: Experiment) -> NDArray[np.str_]:
+    """What the checks compare each sample with: samples by `_LABELS`."""
+    return np.column_stack([experiment.samples[name].to_numpy(str) for name in _LABELS])
 
 
 def require_one_label(experiment: Experiment) -> None:
     """Refuse an individual whose rows, in this level, give it different parents or sexes."""
-    names, sheet = individuals(experiment), experiment.samples.reset_index(drop=True)
-    for column in ("mother", "father", "sex"):
+    names, sheet = individuals(experiment), experiment.samples
+    for column in ("mother", "father", "sex") if (names != "").any() else ():
         given = sheet.assign(individual=names)[(names != "") & (sheet[column] != "")]
         kinds = given.drop_duplicates(["individual", column])
         for name in kinds["individual"][kinds["individual"].duplicated()]:
@@ -42,9 +50,11 @@ def require_one_label(experiment: Experiment) -> None:
 
 def first_of_individual(experiment: Experiment, among: Flags) -> Rows:
     """For each row, the first row `among` these of its individual, level and assay; or else the row itself."""
-    rows, names = pd.Series(np.arange(len(among))), individuals(experiment)
-    first = rows.groupby([names, experiment.level, experiment.rna, among]).transform("first")
-    return np.where(among & (names != ""), first, rows)
+    into, names = np.arange(len(among)), individuals(experiment)
+    first: dict[tuple[str, str, bool], int] = {}
+    for row in np.flatnonzero(among & (names != "")).tolist():
+        into[row] = first.setdefault((names[row], experiment.level[row], experiment.rna[row]), row)
+    return into
 
 
 def add_up(experiment: Experiment, into: Rows) -> Experiment:
@@ -81,9 +91,8 @@ def _summed_sheet(experiment: Experiment, heads: Rows, group: Rows) -> pd.DataFr
     """The first row speaks for a sum, but for the columns that the models use."""
     rows = experiment.samples.reset_index(drop=True).assign(individual=individuals(experiment))
     sheet = rows.iloc[heads].reset_index(drop=True)
-    counted = ~np.isnan(experiment.total).all(axis=0)
-    sizes = np.bincount(group, np.where(counted, rows["library_size"], 0.0))
-    reads = np.maximum(experiment.allelic.sum(axis=0), 1)
+    totals, reads = experiment.library_reads[0], np.maximum(experiment.library_reads[1], 1)
+    sizes = np.bincount(group, np.where(np.isnan(totals), 0.0, rows["library_size"]))
     sheet["library_size"] = np.where(sizes > 0, sizes, np.nan)
     sheet["tau"] = np.bincount(group, reads * rows["tau"]) / np.bincount(group, reads)
     for name in ("sex", "individual"):
@@ -99,7 +108,7 @@ def _summed_sheet(experiment: Experiment, heads: Rows, group: Rows) -> pd.DataFr
 
 def deep_rows(experiment: Experiment, among: Flags) -> Flags:
     """The rows that have a fair part of their individual's reads: lanes and libraries, but not single cells."""
-    into, reads = first_of_individual(experiment, among), np.fmax(*library_reads(experiment))
+    into, reads = first_of_individual(experiment, among), np.fmax(*experiment.library_reads)
     return among & (reads >= _DEEP_ROW * np.bincount(into, reads)[into])
 
 
@@ -110,7 +119,7 @@ def find_copies(experiment: Experiment) -> tuple[list[Pair], Floats]:
     """
     left, copies = deep_rows(experiment, np.ones(len(experiment.samples), bool)), []
     originals: dict[bytes, int] = {}
-    for row in np.flatnonzero(~left & (np.fmax(*library_reads(experiment)) >= _MIN_COPIED_READS)).tolist():
+    for row in np.flatnonzero(~left & (np.fmax(*experiment.library_reads) >= _MIN_COPIED_READS)).tolist():
         counts = np.array([layer[:, row] for layer in (experiment.total, experiment.a, experiment.b)])
         if (first := originals.setdefault(hashlib.sha256(counts.data).digest(), row)) != row:
             copies.append(Pair(first, row, shared_reads=True, certain=True, plain=True))
@@ -130,18 +139,18 @@ def join_lanes(experiment: Experiment, into: Rows, among: Flags) -> tuple[Rows, 
     Also returns the pairs of sums, by their first rows, that are one library under two labels.
     """
     expected = False  # once some lanes are found, more need less evidence
-    while True:
+    while among.any():
         heads, sums = np.unique(into), add_up(experiment, into)
-        labels, names = sums.samples[_LABELS].to_numpy(), individuals(sums).to_numpy()
-        joined, mislabelled = np.zeros(len(heads), bool), []
+        given, names = labels(sums), individuals(sums)
+        joined, mislabelled, target = np.zeros(len(heads), bool), [], np.arange(len(into))
         for pair in find_pairs(sums, among[heads])[0]:
             both = [pair.first, pair.second]
-            if ((labels[both] != "").all(axis=0) & (labels[pair.first] != labels[pair.second])).any():
+            if ((given[both] != "").all(axis=0) & (given[pair.first] != given[pair.second])).any():
                 if pair.plain:
                     mislabelled.append(pair._replace(first=int(heads[pair.first]), second=int(heads[pair.second])))
             elif (pair.certain or expected) and not joined[both].any() and (names[both] == "").any():
-                into = np.where(into == heads[both].max(), heads[both].min(), into)
-                joined[both] = True
+                target[heads[both].max()], joined[both] = heads[both].min(), True
         if not joined.any():
             return into, mislabelled
-        expected = True
+        into, expected = target[into], True
+    return into, []

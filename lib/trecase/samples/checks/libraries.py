@@ -5,6 +5,7 @@ copied file, below 1 if they share reads, 1 for lanes, and 1 + dispersion x dept
 also have a ratio near 1, so lanes must show that their dispersion is far below that of two libraries.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -13,7 +14,7 @@ import numpy as np
 
 from trecase.experiment import Experiment, Flags, Floats
 from trecase.samples.checks.findings import Findings
-from trecase.samples.checks.measures import Rows, alleles, deepest, library_reads, median, median_of_others, ratio
+from trecase.samples.checks.measures import Rows, alleles, deepest, median, median_of_others, of_genes, ratio
 
 _EMPTY = 0.01  # of the other libraries' median
 _MIN_TYPICAL = 1_000  # below this many reads, a library can fall that far short by chance
@@ -22,7 +23,8 @@ _MIN_BLANK_GENES = 30  # in fewer, a library can have no reads by chance
 _MAX_GENES, _MIN_GENES = 2_000, 50  # compared in a pair
 _MIN_EXPECTED = 3  # reads in each cell of a gene's table, for its chi-square to hold
 _NEIGHBOURS = 2  # a sample is compared with this many of the most similar, which bounds the cost
-_BLOCK_PAIRS = 1 << 20  # distances that are held at once
+_ALL_PAIRS = 1_000  # samples. Of more, each meets only those that share one of its groups:
+_GROUP, _GROUPINGS = 64, 16  # the most samples in a group, and the number of times that they are grouped
 _ERRORS, _ERRORS_IF_EXPECTED = 3, 1.5  # standard errors that a conclusion must survive
 _FAR_BELOW = 10  # times less dispersion than two libraries have: this shows lanes even if it is plausible in itself
 
@@ -47,7 +49,7 @@ _PHI, _RHO = _Dispersions(lanes=0.0005, replicates=0.008), _Dispersions(lanes=0.
 
 def check_depth(experiment: Experiment, findings: Findings) -> None:
     """Exclude empty libraries, and note an F1 that has totals but lacks the others' allele counts."""
-    reads, allelic = library_reads(experiment)
+    reads, allelic = experiment.library_reads
     measured, rna = ~np.isnan(reads), experiment.rna
     # Many pipelines count no alleles in inbreds, so only their totals can show them to be empty.
     size = np.where(measured | experiment.f1, np.fmax(reads, allelic), np.nan)
@@ -84,34 +86,42 @@ class _Layer:
     b: Floats | None
     plausible: _Dispersions
 
-    def distances(self, rows: Rows) -> Floats:
-        """A rough dispersion of each of these samples with every sample, from matrix products alone."""
-        value, measured, excess, weight = self._terms
-        squares = excess[:, rows].T @ measured + measured[:, rows].T @ excess - 2 * (weight * value[:, rows]).T @ value
-        enough = measured[:, rows].T @ measured >= _MIN_GENES
-        return ratio(squares, (weight * measured[:, rows]).T @ measured * enough)
+    def distances(self, rows: Rows, columns: Rows) -> Floats:
+        """A rough dispersion of each pair of these samples, from matrix products alone."""
+        *terms, weight = self._terms
+        (value, measured, excess), (values, present, excesses) = ([x[k] for x in terms] for k in (rows, columns))
+        squares = excess @ present.T + measured @ excesses.T - 2 * (weight * value) @ values.T
+        return ratio(squares, (weight * measured) @ present.T * (measured @ present.T >= _MIN_GENES))
+
+    def projections(self, count: int, rng: np.random.Generator) -> Floats:
+        """The samples' departures from the average, along random directions. NaN for a sample of too few genes."""
+        value, measured, _, weight = self._terms
+        departures = (value - value.sum(axis=0) / np.maximum(measured.sum(axis=0), 1)) * measured
+        along = rng.normal(size=(count, len(weight))) * np.sqrt(weight) @ departures.T
+        return np.where(measured.sum(axis=1) >= _MIN_GENES, along, np.nan)
 
     @cached_property
     def _terms(self) -> tuple[Floats, Floats, Floats, Floats]:
+        """Samples by genes."""
         reads = np.where(self.reads > 0, self.reads, np.nan)
         if self.b is None:
             value, variance = np.log(reads / median(reads / median(reads.T)[:, None])), 1 / reads
         else:
             value, variance = 2 * np.arcsin(np.sqrt(self.b / reads)), 1 / reads
-        measured = 1.0 * (reads >= 2 * _MIN_EXPECTED)
-        value, variance = np.nan_to_num(value) * measured, np.nan_to_num(variance) * measured
-        weight = self._weight(np.nan_to_num(median(reads.T)))[:, None] ** 2
-        return value, measured, weight * (value**2 - variance), weight
+        measured = reads >= 2 * _MIN_EXPECTED
+        value, variance = (np.where(measured, x, 0).T for x in (value, variance))
+        weight = self._weight(np.fmax(median(reads.T), 0)) ** 2
+        return value, 1.0 * measured.T, weight * (value**2 - variance), weight
 
     def compare(self, first: Rows, second: Rows) -> _Comparison:
         squares, depth = self._chi_squares(first, second)
         genes = (~np.isnan(squares)).sum(axis=0)
         weight = np.where(np.isnan(squares) | (genes < _MIN_GENES), 0.0, self._weight(depth))
-        information = _CAPPED_SLOPE * np.nansum(weight * depth, axis=0)
+        information = _CAPPED_SLOPE * (weight * np.fmax(depth, 0)).sum(axis=0)
         return _Comparison(
             np.where(genes >= _MIN_GENES, median(squares) / _CHI2_MEDIAN, np.nan),
             _MEDIAN_ERROR / np.sqrt(np.maximum(genes, 1)),
-            ratio(np.nansum(weight * (np.minimum(squares, _CAP) - _CAPPED_MEAN), axis=0), information),
+            ratio((weight * (np.fmin(squares, _CAP) - _CAPPED_MEAN)).sum(axis=0), information),
             ratio(_CAPPED_SD * np.sqrt((weight**2).sum(axis=0)), information),
         )
 
@@ -142,9 +152,13 @@ class _Layer:
 
 def _layers(experiment: Experiment) -> list[_Layer]:
     autosomal = experiment.kind == "autosome"
-    total = experiment.total[deepest(np.nansum(experiment.total, axis=1), autosomal, _MAX_GENES)]
+    rows = deepest(np.einsum("gs->g", np.fmax(experiment.total, 0)), autosomal, _MAX_GENES)
     b, reads = alleles(experiment, autosomal, _MAX_GENES)
-    return [_Layer(total, None, _PHI), _Layer(reads * experiment.f1, b * experiment.f1, _RHO)]
+    layers = (
+        _Layer(of_genes(experiment.total, rows), None, _PHI),
+        _Layer(reads * experiment.f1, b * experiment.f1, _RHO),
+    )
+    return [layer for layer in layers if len(layer.reads) >= _MIN_GENES]
 
 
 class Pair(NamedTuple):
@@ -157,32 +171,65 @@ class Pair(NamedTuple):
     plain: bool  # and other samples differ in most genes, so that it outweighs the labels
 
 
-def _neighbours(experiment: Experiment, layers: list[_Layer], rows: Rows) -> tuple[Rows, Rows, Rows, Flags]:
-    """The pairs of these samples with their nearest others, and then their `_references`."""
-    distance = layers[0].distances(rows)
-    distance[np.arange(len(rows)), rows] = 0
-    if np.isnan(distance).any():
-        distance = np.where(np.isnan(distance), layers[1].distances(rows), distance)
-    distance[np.arange(len(rows)), rows] = np.nan
-    nearest = np.argpartition(distance, range(_NEIGHBOURS), axis=1)[:, :_NEIGHBOURS]
-    first, rank = np.nonzero(~np.isnan(np.take_along_axis(distance, nearest, axis=1)))
-    return rows[first], nearest[first, rank], *_references(experiment, rows, distance)
+def _distances(layers: list[_Layer], rows: Rows, columns: Rows) -> Floats:
+    """By the first layer that both samples have. NaN for a sample with itself."""
+    distance, others = np.full((len(rows), len(columns)), np.nan), rows[:, None] != columns
+    for layer in layers:
+        if (missing := np.isnan(distance) & others).any():
+            distance[missing] = layer.distances(rows, columns)[missing]
+    return distance
 
 
-def _references(experiment: Experiment, rows: Rows, distance: Floats) -> tuple[Rows, Flags]:
-    """For each of `rows`, a sample that shows how two libraries differ, and whether it is of the reciprocal cross.
+def _groups(layers: list[_Layer], samples: int) -> Iterator[Rows]:
+    """Small groups of like samples: the leaves of random projection trees, which seldom part a library's lanes."""
+    rng, depth = np.random.default_rng(0), int(np.ceil(np.log2(samples / _GROUP)))
+    along = np.full((_GROUPINGS * depth, samples), np.nan)
+    for layer in layers:
+        along = np.where(np.isnan(along), layer.projections(len(along), rng), along)
+    for tree in np.split(along, _GROUPINGS):
+        groups = [np.arange(samples)]
+        for place in tree:
+            groups = [half for group in groups for half in np.array_split(group[np.argsort(place[group])], 2)]
+        yield from groups
+
+
+def _nearest(rows: Rows, columns: Rows, distance: Floats) -> tuple[Rows, Rows, Floats]:
+    nearest = np.argsort(distance, axis=1)[:, :_NEIGHBOURS]
+    return rows.repeat(nearest.shape[1]), columns[nearest].ravel(), np.take_along_axis(distance, nearest, 1).ravel()
+
+
+def _neighbours(experiment: Experiment, layers: list[_Layer]) -> tuple[Rows, Rows, Rows, Flags]:
+    """The pairs of each sample with its nearest others, and then the samples' `_references`."""
+    samples = panel = np.arange(len(experiment.samples))
+    found = []
+    if len(samples) > _ALL_PAIRS:
+        kinds = np.packbits([experiment.rna, experiment.f1, experiment.mother_b, experiment.male], axis=0)[0]
+        alike = (samples[kinds == kind] for kind in np.unique(kinds))
+        panel = np.concatenate([rows[:: len(rows) // _GROUP + 1] for rows in alike])
+        found = [_nearest(rows, rows, _distances(layers, rows, rows)) for rows in _groups(layers, len(samples))]
+    to_panel = _distances(layers, samples, panel)
+    first, second, distance = map(np.concatenate, zip(_nearest(samples, panel, to_panel), *found, strict=True))
+    pairs = np.unique(first * len(samples) + second, return_index=True)[1]
+    pairs = pairs[np.lexsort((distance[pairs], first[pairs]))]
+    rank = np.arange(len(pairs)) - np.searchsorted(first[pairs], first[pairs])
+    pairs = pairs[(rank < _NEIGHBOURS) & ~np.isnan(distance[pairs])]
+    return first[pairs], second[pairs], *_references(experiment, panel, to_panel)
+
+
+def _references(experiment: Experiment, panel: Rows, distance: Floats) -> tuple[Rows, Flags]:
+    """For each sample, one of the `panel` that shows how two libraries differ, and whether it is reciprocal.
 
     That is the typical reciprocal sample, of its own sex if possible; without one, the least similar of its assay.
     """
-    alike = (experiment.rna[rows, None] == experiment.rna) & ~np.isnan(distance)
-    f1, mother_b = experiment.f1, experiment.mother_b
-    reciprocal = alike & f1[rows, None] & f1 & (mother_b[rows, None] != mother_b)
-    same_sex = reciprocal & (experiment.male[rows, None] == experiment.male)
+    rna, f1, mother_b, male = experiment.rna, experiment.f1, experiment.mother_b, experiment.male
+    alike = (rna[:, None] == rna[panel]) & ~np.isnan(distance)
+    reciprocal = alike & f1[:, None] & f1[panel] & (mother_b[:, None] != mother_b[panel])
+    same_sex = reciprocal & (male[:, None] == male[panel])
     reciprocal = np.where(same_sex.any(axis=1, keepdims=True), same_sex, reciprocal)
     order = np.argsort(np.where(reciprocal, distance, np.inf), axis=1)
     typical = order[np.arange(len(order)), reciprocal.sum(axis=1) // 2]
     farthest = np.where(alike, distance, -np.inf).argmax(axis=1)
-    return np.where(reciprocal.any(axis=1), typical, farthest), reciprocal.any(axis=1)
+    return panel[np.where(reciprocal.any(axis=1), typical, farthest)], reciprocal.any(axis=1)
 
 
 def find_pairs(experiment: Experiment, among: Flags) -> tuple[list[Pair], Floats]:
@@ -192,9 +239,7 @@ def find_pairs(experiment: Experiment, among: Flags) -> tuple[list[Pair], Floats
         return [], least
     experiment = experiment if among.all() else experiment.select(samples=among)
     layers, samples = _layers(experiment), np.arange(len(rows))
-    blocks = np.array_split(samples, min(len(rows), 1 + len(rows) ** 2 // _BLOCK_PAIRS))
-    found = [_neighbours(experiment, layers, block) for block in blocks]
-    first, second, reference, reciprocal = map(np.concatenate, zip(*found, strict=True))
+    first, second, reference, reciprocal = _neighbours(experiment, layers)
 
     noise, bound = np.full((2, len(first)), np.nan)
     shared, lanes, certain, varied, differ = np.zeros((5, len(first)), bool)
@@ -216,7 +261,7 @@ def find_pairs(experiment: Experiment, among: Flags) -> tuple[list[Pair], Floats
         lanes |= np.maximum(pair.dispersion, 0) + _ERRORS_IF_EXPECTED * pair.dispersion_error < limit
         noise, bound = np.fmax(noise, pair.noise), np.fmin(bound, pair.dispersion + margin)
 
-    depth = np.fmax(np.nansum(experiment.total, axis=0), experiment.allelic.sum(axis=0))
+    depth = np.fmax(*experiment.library_reads)
     pairs: dict[tuple[int, int], Pair] = {}
     for k in sorted(np.flatnonzero((shared | lanes) & ~differ), key=lambda k: (not shared[k], bound[k])):
         deeper, other = rows[sorted((first[k], second[k]), key=lambda i: (-depth[i], i))].tolist()

@@ -1,6 +1,7 @@
 """Summaries of counts that several checks use. None of them warns on empty input."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -34,8 +35,9 @@ def median(values: Floats) -> Floats:
     """The median down the first axis, of the values that are not NaN."""
     if not len(values):
         return np.full(values.shape[1:], np.nan)
-    ordered, count = np.sort(values, axis=0), (~np.isnan(values)).sum(axis=0, keepdims=True)
-    return np.take_along_axis(ordered, np.concatenate([(count - 1) // 2, count // 2]), axis=0).mean(axis=0)
+    ordered, count = np.sort(values, axis=0), len(values) - np.isnan(values).sum(axis=0)
+    columns = np.indices(values.shape[1:], sparse=True)
+    return (ordered[(count - 1) // 2, *columns] + ordered[count // 2, *columns]) / 2
 
 
 def median_of_others(values: Floats, peers: Flags, groups: NDArray[np.generic] | None = None) -> Floats:
@@ -59,11 +61,16 @@ def deepest(depth: Floats, among: Flags, limit: int) -> Rows:
     return rows if len(rows) <= limit else np.sort(rows[np.argpartition(depth[rows], -limit)[-limit:]])
 
 
+def of_genes(counts: Floats, rows: Rows) -> Floats:
+    """These rows, with each sample's values side by side in memory, where sums and sorting are several times faster."""
+    return np.asfortranarray(counts.take(rows, axis=0))
+
+
 def alleles(experiment: Experiment, among: Flags, limit: int = MAX_GENES) -> tuple[Floats, Floats]:
     """Strain B's reads and all allele-specific reads of the best-covered genes, 0 where there are none."""
-    rows = deepest(experiment.allelic.sum(axis=1), among, limit)
-    reads = experiment.allelic[rows]
-    return np.where(reads > 0, experiment.b[rows], 0.0), reads
+    rows = deepest(np.einsum("gs->g", experiment.allelic), among, limit)
+    reads = of_genes(experiment.allelic, rows)
+    return np.where(reads > 0, of_genes(experiment.b, rows), 0.0), reads
 
 
 def gene_shares(b: Floats, reads: Floats) -> Floats:
@@ -78,13 +85,7 @@ def from_mother(experiment: Experiment, share: Floats) -> Floats:
 
 def abundance(experiment: Experiment) -> Floats:
     """Totals, or allele-specific reads in a study that has no totals."""
-    return experiment.allelic if np.isnan(experiment.total).all() else experiment.total
-
-
-def library_reads(experiment: Experiment) -> tuple[Floats, Floats]:
-    """Each sample's reads, NaN if it has no totals, and its allele-specific reads."""
-    measured = ~np.isnan(experiment.total).all(axis=0)
-    return np.where(measured, np.nansum(experiment.total, axis=0), np.nan), experiment.allelic.sum(axis=0)
+    return experiment.allelic if np.isnan(experiment.library_reads[0]).all() else experiment.total
 
 
 def rare(odd: Flags, among: Flags) -> bool:
@@ -125,10 +126,10 @@ class Share:
         pooled = ratio(b.sum(axis=0), reads.sum(axis=0))
         return cls(by_gene, genes, np.where(genes > 0, median(by_gene), pooled))
 
-    @property
+    @cached_property
     def mean(self) -> Floats:
         """The mean over genes, which moves smoothly where the median jumps between kinds of gene."""
-        return self.fraction(np.nan_to_num(self.by_gene))
+        return self.fraction(np.fmax(self.by_gene, 0))
 
     def fraction(self, cells: Flags | Floats) -> Floats:
         """The fraction of each sample's genes for which this holds."""

@@ -67,10 +67,12 @@ def _y_genes(experiment: Experiment, size: Floats, male: Flags, female: Flags) -
 
 def _x_genes(experiment: Experiment, male: Flags, female: Flags) -> Flags:
     """An unannotated chrX: the genes that are maternal in all these males, and not in most females."""
+    if male.sum() < 2:
+        return np.zeros(len(experiment.genes), bool)
     males, females = (
         gene_shares(experiment.paternal[:, group], experiment.allelic[:, group]) for group in (male, female)
     )
-    return (male.sum() >= 2) & (males <= 1 - ONE_ALLELE).all(axis=1) & (median(females.T) >= _FEMALE_PATERNAL)
+    return (males <= 1 - ONE_ALLELE).all(axis=1) & (median(females.T) >= _FEMALE_PATERNAL)
 
 
 @dataclass(frozen=True)
@@ -109,9 +111,9 @@ class _Signs:
 
 def _signs(experiment: Experiment, x: Share, judged: Flags) -> _Signs:
     counts = abundance(experiment)
-    size = np.nansum(counts, axis=0)
+    size = np.einsum("gs->s", np.fmax(counts, 0))
     size = np.where(judged & (size > 0), size, np.nan)
-    female, male = judged & (experiment.samples["sex"] == "F").to_numpy(bool), judged & experiment.male
+    female, male = judged & (experiment.samples["sex"].to_numpy() == "F"), judged & experiment.male
     xist_counts = counts[experiment.xist].T
     xist, lacks_xist = _Marker.of(xist_counts, size), xist_counts.sum(axis=1) < EXPRESSED
     y_counts = counts[_y_genes(experiment, size, male & xist.off, female & xist.on)].T
