@@ -16,6 +16,10 @@ UNCONFIRMED_NOTES: dict[Unconfirmed, str] = {
     "within_tissue": "maternal tissue could explain an effect of this size: purer samples would settle it",
     "no_chromosome": "it could be of an organelle or a sex chromosome: give its chromosome in `genes`",
 }
+#: Notes that the report counts, by the effect that they cast doubt on.
+ESCAPE_NOTES = {x: f"escape from X inactivation could explain the {x} effect" for x in ("parent", "strain")}
+#: A note that holds for a whole design, which the report says once.
+ONE_DIRECTION_NOTE = "one cross direction: the strain effect is allelic imbalance of any cause"
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,9 @@
 """Numbers and names as words, for messages and reports."""
 
+import re
 from collections.abc import Iterable
+
+_JOINERS = re.compile(r"[/|+]")  # no comma or semicolon: PIP2;1 is one gene
 
 
 def counted(number: float, noun: str) -> str:
@@ -31,6 +34,12 @@ def listed(names: Iterable[object], most: int = 8) -> str:
     if len(words) > most:
         words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
+
+
+def aliases(name: str) -> list[str]:
+    """The names that a gene's name joins, as `Snurf/Snrpn` does; none for a plain name."""
+    parts = _JOINERS.split(name)
+    return [part.strip() for part in parts if re.search(r"[A-Za-z]\w", part)] if len(parts) > 1 else []
 
 
 def percentage(part: float, whole: float) -> str:

@@ -135,3 +135,9 @@ def test_a_column_shows_what_its_commas_mean(study, typed):
 
 def test_the_x_is_known_by_its_accession(study):
     assert list(study(genes="gene chrom\ng1 NC_000067.7\ng2 NC_000086.8\n").kind) == ["autosome", "x"]
+
+
+def test_a_joined_name_is_known_by_its_parts(study):
+    counts = "gene s1 s2\nSnurf/Snrpn 1 2\nAirn 1 2\nPIP2;2 3 4\nIfi27/28 1 2\n"
+    known = "gene expressed\nsnrpn paternal\nAirn|ENSG1 paternal\nPIP2;1 maternal\nGm1/28 maternal\n"
+    assert list(study(counts=counts, known_imprinted=known).genes["known"]) == ["paternal", "paternal", "", ""]

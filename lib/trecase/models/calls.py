@@ -16,7 +16,7 @@ from trecase.models.pvalues import adjust
 from trecase.models.results import GeneResults
 from trecase.models.sharing import share_evidence
 from trecase.models.table import fit_columns, gene_table
-from trecase.records import UNCONFIRMED_NOTES, CallRecord, Calls
+from trecase.records import ESCAPE_NOTES, ONE_DIRECTION_NOTE, UNCONFIRMED_NOTES, CallRecord, Calls
 from trecase.samples.study import Study
 
 
@@ -95,11 +95,9 @@ def _notes(level: LevelFit, called: Imprinting) -> dict[str, Flags]:
         **level.untested_alleles,
         "the crosses differ in totals, which a maternal effect can cause": (results["parent", "fdr"] <= fdr) & ~alleles,
         **{UNCONFIRMED_NOTES[reason]: genes for reason, genes in called.unconfirmed.items()},
-        "escape from X inactivation could explain the parent effect": explained & (study.experiment.kind == "x"),
-        "escape from X inactivation could explain the strain effect": like_escape
-        & (results["strain_allelic", "fdr"] <= fdr),
-        "one cross direction: the strain effect is allelic imbalance of any cause": alleles
-        & (not study.layout.reciprocal),
+        ESCAPE_NOTES["parent"]: explained & (study.experiment.kind == "x"),
+        ESCAPE_NOTES["strain"]: like_escape & (results["strain_allelic", "fdr"] <= fdr),
+        ONE_DIRECTION_NOTE: alleles & (not study.layout.reciprocal),
         "no mapping bias of its own is known": alleles & ~own_bias & own_bias.any(),
     }
 

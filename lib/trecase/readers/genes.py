@@ -11,7 +11,7 @@ from trecase.experiment import GENE_COLUMNS, Floats
 from trecase.readers.names import CHROM, END, GENE, GENE_IDS, GENE_SYMBOLS, START, chromosome_key, fold, gene_key
 from trecase.readers.study import StudyInput
 from trecase.readers.table import Table, Texts
-from trecase.text import listed, percentage
+from trecase.text import aliases, listed, percentage
 
 #: The sex chromosomes and organelles of human, mouse, fly and Arabidopsis.
 _ACCESSIONS = (
@@ -123,7 +123,7 @@ def _known(study: StudyInput, genes: pd.DataFrame) -> pd.DataFrame:
         rejected |= [fold(text) in _NOT_IMPRINTED for text in verdicts]
     if rejected.any():
         study.note(f"{rejected.sum():,} rows of `known_imprinted` mark no known imprint and were skipped.")
-    pairs = _match_genes(genes, [table.text(column)[~rejected] for column in _name_columns(table)])
+    pairs = _match_genes(genes, [table.text(column)[~rejected] for column in _name_columns(table)], joined=True)
     groups = pd.Series(known[~rejected][pairs["row"]], pairs["gene"], dtype=str).groupby(level=0)
     return groups.first().where(groups.nunique() == 1, "imprinted").to_frame("known")
 
@@ -196,12 +196,18 @@ def _name_columns(table: Table, otherwise: int = 0) -> list[int]:
     return [column for column in found if column is not None] or [otherwise]
 
 
-def _match_genes(genes: pd.DataFrame, names: list[Texts]) -> pd.DataFrame:
+def _match_genes(genes: pd.DataFrame, names: list[Texts], *, joined: bool = False) -> pd.DataFrame:
     """Pair each `gene` with each `row` that names it: by id, or else by symbol, or else in another case.
 
     A row serves one name only, so the fly's `dl` does not take the row of `Dl` if that was counted too.
+    With `joined`, a name such as `Snurf/Snrpn` also stands for its parts.
     """
     ours, theirs = [_keyed(genes[x], "gene") for x in ("gene", "symbol")], [_keyed(x, "row") for x in names]
+    if joined:
+        ours, theirs = (
+            [*side, *(x.assign(name=x["name"].map(aliases)).explode("name").dropna() for x in side)]
+            for side in (ours, theirs)
+        )
     pairs = pd.DataFrame({"gene": [], "row": []}, dtype=int)
     for any_case, left, right in product((False, True), ours, theirs):
         left, right = left[~left["gene"].isin(pairs["gene"])], right[~right["row"].isin(pairs["row"])]
