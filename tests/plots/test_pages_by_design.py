@@ -14,7 +14,7 @@ from trecase import bundled
 from trecase.notebook import page, step
 from trecase.report.findings import findings
 from trecase.report.methods import methods
-from trecase.report.sentences import imprinting_sentence
+from trecase.report.sentences.imprinting import imprinting_sentence
 
 VERSIONS = dict.fromkeys(["trecase", "python", "numpy", "scipy", "numba"], "1")
 

@@ -16,7 +16,7 @@ from trecase.report.design import across_levels
 from trecase.report.findings import findings
 from trecase.report.handover import Results, write_tsv
 from trecase.report.methods import methods
-from trecase.report.sentences import problem_sentences
+from trecase.report.sentences.samples import problem_sentences
 from trecase.run import generated
 from trecase.tables.levels import split
 

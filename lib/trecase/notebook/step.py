@@ -20,7 +20,7 @@ from trecase.plots.style import short
 from trecase.report import handover
 from trecase.report.design import warnings
 from trecase.report.paths import RelativePaths
-from trecase.report.sentences import verdict
+from trecase.report.sentences.samples import verdict
 from trecase.settings.file import origin, read_settings
 from trecase.tables.levels import Level, gene_names
 from trecase.text import listed

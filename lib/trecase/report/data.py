@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from trecase.report.handover import Results
-from trecase.report.sentences import strain_word
+from trecase.report.sentences.effects import strain_word
 from trecase.tables import patterns
 from trecase.tables.levels import Level, strain_b_name
 from trecase.tables.samples import sample_groups

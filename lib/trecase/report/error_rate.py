@@ -6,8 +6,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from trecase.columns import MAIN_EFFECTS
 from trecase.records import Applied
-from trecase.report.design import NOTABLE_INFLATION
+from trecase.report.sentences.corrections import NOTABLE_INFLATION
 from trecase.tables.calibration import ALPHA, mock_splits, mock_summary
 from trecase.tables.effects import imprinted, significant
 from trecase.tables.levels import Level
@@ -85,6 +86,18 @@ def background_sentence(applied: Mapping[str, Applied]) -> str:
         noise = f"shared noise ({size}), which the imprinting calls allow for,"
     tissue = any(x.calls and x.calls.maternal_rna for x in applied.values())
     return f"The genome shows {noise} and {'an' if tissue else 'no'} excess of maternal RNA."
+
+
+def inflation_sentence(levels: list[Level]) -> str:
+    how = levels[0].whole.settings.calibration
+    if how == "none":
+        return "With `calibration: none` the statistics are not calibrated, so with few samples they call too much."
+    lambdas = {test: pd.concat(level.column(f"{test}_lambda") for level in levels).median() for test in MAIN_EFFECTS}
+    medians = pd.Series(lambdas).dropna()
+    if medians.empty:
+        return "Neither `strain` nor `parent` was tested."
+    factors = listed(f"{median:.2f} for `{test}`" for test, median in medians.items())
+    return f"With `calibration: {how}`, the typical gene's statistic is divided by {factors}."
 
 
 def _why_no_mocks(levels: list[Level]) -> str:

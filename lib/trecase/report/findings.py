@@ -7,8 +7,12 @@ import numpy as np
 import pandas as pd
 
 from trecase.experiment import Flags
-from trecase.report import error_rate, sentences
+from trecase.report import error_rate
 from trecase.report.handover import Results
+from trecase.report.sentences import samples
+from trecase.report.sentences.effects import strain_sentence, strain_word
+from trecase.report.sentences.imprinting import imprinting_sentence, unconfirmed_sentence
+from trecase.report.sentences.reasons import why_no_imprinting
 from trecase.tables import effects, patterns
 from trecase.tables.levels import Level
 
@@ -29,12 +33,12 @@ def findings(results: Results, levels: list[Level]) -> list[Finding]:
     found = [_imprinting(levels, results.calls.levels)]
     if unconfirmed := _in_any(levels, effects.unconfirmed):
         label = f"unconfirmed maternal {_genes(unconfirmed)}{_anywhere(levels)}"
-        found.append(Finding(f"{unconfirmed:,}", label, sentences.unconfirmed_sentence(results.applied), "unconfirmed"))
+        found.append(Finding(f"{unconfirmed:,}", label, unconfirmed_sentence(results.applied), "unconfirmed"))
     return [
         *found,
         _strain(levels),
         Finding(
-            f"{used.sum()} of {len(used)}", "samples used", sentences.verdict(results.checked), _alert(not used.all())
+            f"{used.sum()} of {len(used)}", "samples used", samples.verdict(results.checked), _alert(not used.all())
         ),
         Finding(held, "error rate between replicates", errors, _alert(verdict.held is False)),
     ]
@@ -43,12 +47,12 @@ def findings(results: Results, levels: list[Level]) -> list[Finding]:
 def _imprinting(levels: list[Level], compared: pd.DataFrame | None) -> Finding:
     tested = [level for level in levels if level.has("imprinting_fdr")]
     if not tested:
-        return Finding("Not tested", "imprinting", sentences.why_no_imprinting(levels))
+        return Finding("Not tested", "imprinting", why_no_imprinting(levels))
     found = patterns.anywhere(tested, compared)
     strong = _in_any(tested, lambda level: effects.strongly_imprinted(level) & found)
     partial = found.sum() - strong
     label = f"strongly imprinted {_genes(strong)}{_anywhere(tested)}" + f", and {partial:,} partially" * bool(partial)
-    return Finding(f"{strong:,}", label, sentences.imprinting_sentence(tested, compared))
+    return Finding(f"{strong:,}", label, imprinting_sentence(tested, compared))
 
 
 def _in_any(levels: list[Level], flags: Callable[[Level], Flags]) -> int:
@@ -61,10 +65,10 @@ def _alert(failed: bool) -> str:
 
 def _strain(levels: list[Level]) -> Finding:
     if not any(level.has("strain_p") for level in levels):
-        return Finding("Not tested", "strain effects", sentences.strain_sentence(levels))
+        return Finding("Not tested", "strain effects", strain_sentence(levels))
     found = _in_any(levels, lambda level: effects.significant(level, "strain"))
-    label = f"{_genes(found)} with {sentences.strain_word(levels)}{_anywhere(levels)}"
-    return Finding(f"{found:,}", label, sentences.strain_sentence(levels))
+    label = f"{_genes(found)} with {strain_word(levels)}{_anywhere(levels)}"
+    return Finding(f"{found:,}", label, strain_sentence(levels))
 
 
 def _genes(number: int) -> str:

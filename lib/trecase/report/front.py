@@ -13,7 +13,7 @@ from trecase.report.findings import findings
 from trecase.report.handover import Results
 from trecase.report.methods import methods
 from trecase.report.notebooks import marked, page_address
-from trecase.report.sentences import problem_sentences
+from trecase.report.sentences.samples import problem_sentences
 from trecase.report.sources import heading
 from trecase.report.templates import render
 

@@ -23,7 +23,7 @@ from trecase.report.exports import write_exports
 from trecase.report.front import write_front_page
 from trecase.report.notebooks import write_pages
 from trecase.report.paths import RelativePaths
-from trecase.report.sentences import problem_sentences
+from trecase.report.sentences.samples import problem_sentences
 from trecase.report.sources import declared_parameters, read_notebook, title_of
 from trecase.run.folder import FRONT_PAGE, Progress, RunFolder, checksums, holds_another_study, path_from, run_folder
 from trecase.run.kernel import Kernel
