@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from difflib import get_close_matches
 
 _JOINERS = re.compile(r"[/|+]")  # no comma or semicolon: PIP2;1 is one gene
 
@@ -46,3 +47,10 @@ def percentage(part: float, whole: float) -> str:
     """A percentage that is never rounded to all or nothing."""
     fraction = part / max(whole, 1)
     return f"{min(max(fraction, 0.001), 0.999) if 0 < fraction < 1 else fraction:.1%}"
+
+
+def suggestion(word: str, known: Iterable[str]) -> str:
+    """A question that offers the nearest known word, or nothing if none is near."""
+    by_case = {name.lower(): name for name in known}
+    nearest = get_close_matches(word.lower(), by_case, n=1)
+    return f" Did you mean `{by_case[nearest[0]]}`?" if nearest else ""

@@ -15,7 +15,7 @@ from aligned import by_gene, write_bam, write_study
 from shared_data import ROOT
 from trecase.cli import app
 from trecase.columns import GENES
-from trecase.counting import files
+from trecase.counting import cache
 from trecase.notebook.explorer import gene_explorer
 from trecase.plots.counting import along_gene
 from trecase.report.methods import _counting
@@ -112,8 +112,8 @@ def test_a_samples_files_are_added_once_each(small, tmp_path):
 
 
 def test_counts_are_reused_only_for_the_same_files_and_rules(small, tmp_path, monkeypatch):
-    passes, tally_file = [], files.tally_file
-    monkeypatch.setattr(files, "tally_file", lambda job, stop: passes.append(job) or tally_file(job))
+    passes, tally_file = [], cache.tally_file
+    monkeypatch.setattr(cache, "tally_file", lambda job, stop: passes.append(job) or tally_file(job))
 
     def counts_again(**changes):
         before = len(passes)
@@ -134,18 +134,31 @@ def test_counts_are_reused_only_for_the_same_files_and_rules(small, tmp_path, mo
     assert counts_again()
 
 
+def test_the_cache_loses_only_its_own_unused_entries(small, tmp_path, capsys):
+    trecase.load(small)
+    used = set((tmp_path / "kept").iterdir())
+    trecase.load(small | {"min_mapq": 30})
+    (mine := tmp_path / "kept/mine.npz").touch()
+    for entry in (tmp_path / "kept").iterdir():
+        os.utime(entry, (0, 0))
+    capsys.readouterr()
+    trecase.load(small)
+    assert set((tmp_path / "kept").iterdir()) == {*used, mine}
+    assert "Counting" not in capsys.readouterr().err
+
+
 def test_an_interrupted_run_keeps_the_files_that_were_done(small, tmp_path, monkeypatch, capsys):
     settings = write_study(tmp_path, EXONS, SNPS, [("s", "A", "B"), ("t", "B", "A")]) | {"threads": 1}
     shutil.copy(tmp_path / "s.bam", tmp_path / "t.bam")
-    write = files.Cache.write
+    write = cache.Cache.write
 
-    def write_and_stop(cache, key, arrays):
-        write(cache, key, arrays)
-        if isinstance(arrays, files.Tally):
+    def write_and_stop(self, key, arrays):
+        write(self, key, arrays)
+        if isinstance(arrays, cache.Tally):
             raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(files.Cache, "write", write_and_stop)
+        patch.setattr(cache.Cache, "write", write_and_stop)
         trecase.load(settings)
     assert trecase.load(settings).total[0].tolist() == [5, 5]
     assert "Counting 1 file; 1 more" in capsys.readouterr().err

@@ -6,6 +6,7 @@ import pytest
 import yaml
 from numpy.testing import assert_array_equal
 
+from aligned import write_bam, write_study
 from trecase import InputError
 from trecase.readers import load
 from trecase.readers.draft import draft
@@ -50,3 +51,21 @@ def test_nothing_is_overwritten(writer, tmp_path, name):
     with pytest.raises(InputError, match=re.escape(f"{name} already exists")):
         draft(Path(writer.common["counts"]), tmp_path)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+@pytest.mark.parametrize("pattern", ["{sample}.sorted.bam", "{sample}_Aligned.out.bam", "{sample}/Aligned.out.bam"])
+def test_a_draft_from_alignments(tmp_path, pattern):
+    names = ["BxC.1", "BxC.2"]
+    for name in names:
+        (path := tmp_path / "bam" / pattern.format(sample=name)).parent.mkdir(parents=True, exist_ok=True)
+        write_bam(path, {"1": 1000}, [("r", 0, "1", 101, 60, "10M", "*", 0, 0, "A" * 10, "I" * 10)])
+        Path(f"{path}.bai").touch()
+    with pytest.raises(InputError, match="no such file"):
+        draft(tmp_path / "absent.bam", tmp_path / "mine")
+    settings, sheet = draft(path, tmp_path / "mine")
+    pd.read_csv(sheet, sep="\t").assign(mother="A", father="B").to_csv(sheet, sep="\t", index=False)
+    with pytest.raises(InputError, match="set `vcf`"):
+        load(settings)
+    known = write_study(tmp_path, [("1", 101, 400, "+", "g")], {("1", 110): "AC"})
+    read = load(settings, overrides={key: str(known[key]) for key in ("vcf", "genes", "count_cache")})
+    assert (list(read.samples["sample"]), read.a.tolist()) == (names, [[1, 1]])

@@ -63,3 +63,16 @@ def test_aliases_may_repeat_a_value_but_not_multiply_it(tmp_path):
     path.write_text(f"strains: &a [{'x,' * 200}]\ncovariates: &b [{'*a,' * 200}]\nkeep_samples: [{'*b,' * 200}]\n")
     with pytest.raises(InputError, match="aliases"):
         read_settings(path)
+
+
+@pytest.mark.parametrize(("row", "message"), [("g0 s1 5", "line 3: gene g0"), ("g1 s1 -5", "line 3, gene g1")])
+def test_a_long_table_is_refused_on_its_first_rows(study, monkeypatch, row, message):
+    parsed, parse = [], tabular._parse_block
+    monkeypatch.setattr(files, "_BLOCK", 1000)
+    monkeypatch.setattr(tabular, "_MANY_LINES", 500)
+    monkeypatch.setattr(tabular, "_parse_block", lambda block, header: parsed.append(block) or parse(block, header))
+    rows = "".join(f"h{i} {sample} 7\n" for sample in ("other", "s1", "s2") for i in range(500))
+    with pytest.raises(InputError, match=message):
+        study(counts=f"gene sample total\ng0 s1 5\n{row}\n{rows}")
+    assert sum(map(len, parsed)) < 1100
+    assert study(counts=f"gene sample total\n{rows}").total.sum() == 7000

@@ -9,10 +9,11 @@ from threading import Event
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from trecase.counting import pairs, walk
 from trecase.counting.alignments import damaged, record_bytes
-from trecase.counting.targets import Integers, Targets
+from trecase.counting.targets import SNP_SPAN, Integers, Targets
 from trecase.errors import InputError
 from trecase.records import CountingRules
 
@@ -63,6 +64,28 @@ class Tally(NamedTuple):
         if clear and max(forward, reverse) > _STRANDED_SHARE * (forward + reverse):
             return "forward" if forward > reverse else "reverse"
         return "unstranded"
+
+    def per_snp(self, strandedness: str) -> pd.DataFrame:
+        """The pairs `a` and `b` that show each strain's base at each gene's SNP, whatever they show at others."""
+        pattern, snp, allele = self._calls(strandedness)
+        size = self.pairs[pattern]
+        return pd.DataFrame({"a": size * (allele == walk.A), "b": size * (allele == walk.B)}).groupby(snp).sum()
+
+    def per_gene(self, strandedness: str, false: Integers) -> Integers:
+        """Four rows: each gene's pairs in all, of strain A, of strain B, and with SNPs that disagree."""
+        strand = pairs.STRANDEDNESS.index(strandedness)
+        pattern, snp, allele = self._calls(strandedness)
+        used = ~pd.Index(snp).isin(false)
+        a, b = (np.bincount(pattern[used & (allele == x)], minlength=len(self.pairs)) > 0 for x in (walk.A, walk.B))
+        total = self.totals[strand, :-2]
+        sums = [np.bincount(self.genes[x, strand], self.pairs[x], len(total)) for x in (a & ~b, b & ~a, a & b)]
+        return np.array([total, *sums], np.int64)
+
+    def _calls(self, strandedness: str) -> tuple[Integers, Integers, Integers]:
+        """The pattern, the gene's SNP and the allele of each call that tells a strain within a gene."""
+        gene = self.genes[self.pattern, pairs.STRANDEDNESS.index(strandedness)].astype(np.int64)
+        informative = (gene >= 0) & (self.allele != walk.NEITHER)
+        return self.pattern[informative], (gene * SNP_SPAN + self.snp)[informative], self.allele[informative]
 
 
 def tally_file(job: Job, stop: Event | None = None) -> Tally:

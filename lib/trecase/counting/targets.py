@@ -11,6 +11,8 @@ Integers = NDArray[np.integer]
 PLUS, MINUS = 1, 2
 #: BAM's four-bit codes.
 BASE_CODES = {"A": 1, "C": 2, "G": 4, "T": 8}
+#: A SNP of one gene is `gene * SNP_SPAN + snp`. Antisense genes can share a SNP, and each judges it for itself.
+SNP_SPAN = 2**32
 
 
 class Targets(NamedTuple):

@@ -13,8 +13,7 @@ from trecase.mapping.alignments import require
 from trecase.mapping.parents import Parents
 from trecase.mapping.reads import ReadSimulation
 from trecase.mapping.sequences import cut_genes, read_genes
-from trecase.readers.genome import read_exons
-from trecase.readers.snps import exonic
+from trecase.readers.genome import exonic, read_exons
 from trecase.readers.vcf import REFERENCE, read_genotypes
 from trecase.settings import Settings
 from trecase.text import listed

@@ -1,6 +1,5 @@
 """One count file while it is read: whose counts it holds, and the checks of its genes and numbers."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,17 +12,16 @@ from trecase.errors import InputError
 from trecase.experiment import Flags, Floats
 from trecase.readers.names import ALIGNMENTS, SNP, SampleNames, fold
 from trecase.readers.study import StudyInput
-from trecase.readers.table import Rows, Table
+from trecase.readers.table import Column, Rows, Table
 from trecase.text import listed
 
 MAX_COUNT = 1e12
 _MONTHS = "Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sept?|Oct|Nov|Dec"
 # Worm genes such as `sep-1` are not dates; Excel writes `Sep-01`.
-_MANGLED = re.compile(
-    rf"\d\d?[-. ]+(?i:{_MONTHS})([- ]\d+)?|({_MONTHS})-\d\d|\d{{4}}-\d\d-\d\d( 00:00:00)?"
-    r"|\d\d?([/.])\d\d?\4\d{4}|\d\d?/\d\d?/\d\d|\d([.,]\d+)?[Ee]\+\d\d"
+_DATE_OR_EXPONENT = (
+    rf"^(\d\d?[-. ]+(?i:{_MONTHS})([- ]\d+)?|({_MONTHS})-\d\d|\d{{4}}-\d\d-\d\d( 00:00:00)?"
+    r"|\d\d?\.\d\d?\.\d{4}|\d\d?/\d\d?/(\d\d|\d{4})|\d([.,]\d+)?[Ee]\+\d\d)$"
 )
-_DAY_NUMBER = re.compile(r"(3[6-9]|4\d)\d{3}")
 #: Rows that HTSeq-count and STAR add, and a spreadsheet's sum.
 _HTSEQ = ("no_feature", "ambiguous", "too_low_aQual", "not_aligned", "alignment_not_unique")
 SUMMARY_ROWS = (
@@ -32,6 +30,10 @@ SUMMARY_ROWS = (
     *("Total", "TOTAL", "total", "Totals", "Grand Total", "Sum", "SUM"),
 )
 _SNPSPLIT = ("genome1", "genome2", "unassigned", "allele_flagged", "conflicting")
+
+
+class RowError(InputError):
+    """A fault of one row, whatever the rows below it hold."""
 
 
 @dataclass(eq=False)
@@ -110,11 +112,10 @@ class CountFile:
         said = [self.study.declared(label, sample) or len(label) > 1 for label in labels]
         slots = [self.study.slot(x, sample) if known else None for x, known in zip(labels, said, strict=True)]
         if set(slots) not in ({"a", "b"}, {""}):
-            row = self.study.parents[sample]
+            a, b = self.study.sheet.pairs[sample]
             raise InputError(
                 f"{self.table.name}: {tool} does not say which strain is {labels[0]} and which {labels[1]}. "
-                f"Say so in the settings: `alleles: {{{labels[0]}: {row['strain_a']}, {labels[1]}: "
-                f"{row['strain_b']}}}`, or the other way round."
+                f"Say so in the settings: `alleles: {{{labels[0]}: {a}, {labels[1]}: {b}}}`, or the other way round."
             )
         return [slot or "" for slot in slots]
 
@@ -135,33 +136,32 @@ class CountFile:
     def _titles(self, column: int) -> Flags:
         """Rows with only a phrase; or with only a word, if that is the row under the header and no other is so."""
         table = self.table
-        phrases = [text for text in table.columns[column].texts if " " in text]
+        phrases = table.columns[column].matching(" ")
         headed = len(table) > 1 and len(table.header) > 2 and any(table.header)
         opens = headed and table.take(slice(1)).only_filled(column)[0]
-        if not (phrases or opens):
+        if not (phrases.any() or opens):
             return np.zeros(len(table), bool)
         bare = table.only_filled(column)
-        return bare if opens and bare.sum() == 1 else bare & table.columns[column].among(phrases)
+        return bare if opens and bare.sum() == 1 else bare & phrases
 
     def gene_rows(self, column: int, groups: Rows | None = None) -> Rows:
         """For each row of the table, its row in the matrices. A gene may occur once in each of `groups`."""
-        table, (codes, _) = self.table, self.table.columns[column]
-        table.refuse(table.columns[column].among([""]), column, "every row needs the name of its gene")
-        used = pd.unique(codes)
-        names = table.columns[column].texts[used].tolist()
-        known, rows = len(self.study.matrices.genes), np.zeros(codes.max(initial=0) + 1, np.int32)
-        rows[used] = self.study.matrices.rows(names, table.name)
-        if len(self.study.matrices.genes) > known and (mangled := _mangled(names)):
-            remedy = f"a spreadsheet has turned gene names into dates or numbers ({listed(mangled)})"
-            table.refuse(table.columns[column].among(mangled), column, f"{remedy}. Use the original file")
-        rows = rows[codes]
+        table, genes = self.table, self.table.columns[column]
+        table.refuse(genes.among([""]), column, "every row needs the name of its gene")
+        used = Column(pd.unique(genes.codes), genes.values)
+        known, rows = len(self.study.matrices.genes), np.zeros(len(genes.values), np.int32)
+        rows[used.codes] = self.study.matrices.rows(used.texts[used.codes].tolist(), table.name)
+        if len(self.study.matrices.genes) > known and (dates := _read_as_dates(used)):
+            remedy = f"a spreadsheet has turned gene names into dates or numbers ({listed(dates)})"
+            table.refuse(genes.among(dates), column, f"{remedy}. Use the original file")
+        rows = rows[genes.codes]
         cells = rows if groups is None else groups.astype(np.int64) * len(self.study.matrices.genes) + rows
         ordered = np.sort(cells)
         if (repeated := ordered[1:][ordered[1:] == ordered[:-1]]).size:
             first, second = np.flatnonzero(cells == repeated[0])[:2]
             names = self.study.sheet.names
             sample = f", sample {names[groups[first]]}," if groups is not None else ""
-            raise InputError(
+            raise RowError(
                 f"{table.place(second)}: gene {table.cell(column, second)}{sample} is already on line "
                 f"{table.lines[first]}. {repeat_remedy(table, first, second)}"
             )
@@ -176,7 +176,7 @@ class CountFile:
         if bad.any():
             row = int(bad.argmax())
             sample = self.study.sheet.names[samples if isinstance(samples, int) else samples[row]]
-            raise InputError(
+            raise RowError(
                 f"{self.table.place(row)}, gene {self.table.cell(gene, row)}, sample {sample}: the count is "
                 f"{self.table.cell(column, row):.40}; supply raw read counts as plain whole numbers, not "
                 "normalised or estimated values."
@@ -212,10 +212,11 @@ def repeat_remedy(table: Table, first: int, second: int) -> str:
     )
 
 
-def _mangled(names: list[str]) -> list[str]:
-    numeric = [name for name in names if name.isdigit()]
-    days = list(filter(_DAY_NUMBER.fullmatch, numeric))
-    return list(filter(_MANGLED.fullmatch, names)) + (days if days == numeric and 2 * len(days) < len(names) else [])
+def _read_as_dates(genes: Column) -> list[str]:
+    """Excel may also leave a date as its day number, which shows if no other gene is a number."""
+    numeric, days = genes.matching(r"^\d+$"), genes.matching(r"^(3[6-9]|4\d)\d{3}$")
+    days &= (days == numeric).all() and 2 * days.sum() < len(days)
+    return genes.values.take(genes.codes[genes.matching(_DATE_OR_EXPONENT) | days]).to_pylist()
 
 
 def row_samples(file: CountFile, parts: list[str], *, paths: bool = False) -> Rows:

@@ -1,41 +1,28 @@
-"""From the setting `counts` to filled matrices: find the files, and give each to its importer."""
+"""From the setting `counts` to filled matrices: find the files, and give each to the reader of its format."""
 
 import glob
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
 from trecase.errors import InputError
-from trecase.readers.count_file import CountFile
-from trecase.readers.formats import (
-    alignments,
-    asereadcounter,
-    bayesase,
-    emase,
-    featurecounts,
-    mistaken,
-    phaser,
-    plain,
-    salmon,
-    star,
-)
+from trecase.readers.count_file import CountFile, RowError
+from trecase.readers.formats import alignments, featurecounts, format_of, plain, star
 from trecase.readers.haplotypes import by_haplotype
 from trecase.readers.names import SampleNames, fold
 from trecase.readers.sheet import PLACEHOLDER
 from trecase.readers.study import StudyInput
+from trecase.readers.table import Table
 from trecase.readers.tabular import Tabular
 from trecase.readers.unused import check_unused
 from trecase.records import Counting
 from trecase.text import listed
 
-Importer = Callable[[Iterable[CountFile]], None]
-
-#: Each tool's output is known by its header. Anything else is a plain table.
-_TOOLS = (asereadcounter, phaser, featurecounts, star, emase, salmon, bayesase)
-#: The importers of tables that count reads by gene and know nothing of alleles.
-_BY_GENE = (plain.read, featurecounts.read, star.read)
+#: The formats that count reads by gene and know nothing of alleles.
+_BY_GENE = (plain, featurecounts, star)
 
 
 def read_counts(study: StudyInput, counts: Any) -> Counting | None:
@@ -47,16 +34,12 @@ def read_counts(study: StudyInput, counts: Any) -> Counting | None:
         _check_label(study, name, f"`alleles` says that `{name}` is `{meaning}`. It can be")
     study.met.clear()
     aligned: list[alignments.AlignmentFile] = []
-    for importer, files in groupby(_count_files(study, counts, aligned), _importer):
-        importer(files)
+    for tool, files in groupby(_count_files(study, counts, aligned), lambda file: format_of(file.table)):
+        tool.read(files)
     counting = alignments.read(study, aligned) if aligned else None
     _check_columns_found(study)
     check_unused(study)
     return counting
-
-
-def _importer(file: CountFile) -> Importer:
-    return next((tool.read for tool in _TOOLS if tool.recognises(file.table)), plain.read)
 
 
 def _count_files(study: StudyInput, counts: Any, aligned: list[alignments.AlignmentFile]) -> Iterator[CountFile]:
@@ -68,8 +51,8 @@ def _count_files(study: StudyInput, counts: Any, aligned: list[alignments.Alignm
                 if isinstance(data, Path) and alignments.recognises(data):
                     aligned.append(alignments.owned(data, samples, role))
                     continue
-                table = study.read(data, "counts")
-                mistaken.refuse(table)
+                table = study.read(data, "counts", partial(_try_first_rows, study, role, samples))
+                tool = format_of(table)
                 study.count_tables.setdefault(role, []).append(table.name)
                 if table.short:
                     raise InputError(
@@ -78,9 +61,19 @@ def _count_files(study: StudyInput, counts: Any, aligned: list[alignments.Alignm
                     )
                 has_gene |= table.has(gene or "")
                 file = CountFile(study, table, data if isinstance(data, Path) else None, role, samples)
-                yield from by_haplotype(file) if _importer(file) in _BY_GENE else [file]
+                yield from by_haplotype(file) if tool in _BY_GENE else [file]
     if gene and not has_gene:
         raise InputError(f"No count file has the column `{gene}`, which `columns` gives as `gene`. Correct it.")
+
+
+def _try_first_rows(study: StudyInput, role: str, samples: SampleNames, table: Table) -> None:
+    """Read them into matrices that are thrown away. Only a row's own fault is sure without the other rows."""
+    if format_of(table) is plain:
+        try:
+            plain.read([CountFile(StudyInput(study.sheet, study.tables, study.base), table, None, role, samples)])
+        except InputError as error:
+            if isinstance(error, RowError):
+                raise
 
 
 def _roles(study: StudyInput, counts: Any) -> dict[str, Any]:
@@ -99,11 +92,10 @@ def _roles(study: StudyInput, counts: Any) -> dict[str, Any]:
 
 
 def _check_label(study: StudyInput, label: str, complaint: str) -> None:
-    if all(study.slot(label, sample) is None for sample in range(len(study.parents))):
-        strains = dict.fromkeys(row[side] for row in study.parents for side in ("strain_a", "strain_b"))
+    if all(study.slot(label, sample) is None for sample in study.sheet.samples_by_name.rows):
         raise InputError(
             f"{complaint} `total`, `unassigned`, `allelic`, `maternal`, `paternal` or a strain of the sheet "
-            f"({listed(strains)})."
+            f"({listed(study.sheet.strains)})."
         )
 
 

@@ -12,8 +12,17 @@ import pandas as pd
 
 from trecase.errors import InputError
 from trecase.readers.count_file import repeat_remedy
-from trecase.readers.files import LIMITS
-from trecase.readers.formats import asereadcounter, bayesase, emase, featurecounts, mistaken, phaser, salmon
+from trecase.readers.files import LIMITS, reading
+from trecase.readers.formats import (
+    alignments,
+    asereadcounter,
+    bayesase,
+    emase,
+    featurecounts,
+    format_of,
+    phaser,
+    salmon,
+)
 from trecase.readers.formats.plain import DESCRIPTIONS, FILLER, refuse_repeated_titles
 from trecase.readers.haplotypes import paired_endings
 from trecase.readers.names import GENE, SAMPLE, SNP, fold
@@ -27,6 +36,7 @@ _SNPSPLIT = re.compile(r"\.(genome[12]|unassigned|allele_flagged)\b.*")
 _ENDINGS = re.compile(r"([._-]?(Aligned\..*|ReadsPerGene\..*)|(\.(sorted|dedup|markdup))*\.(bam|sam|cram))$")
 _REPLICATE = re.compile(r"(?i)(r|rep)?\d\d?")
 _NO_STRAIN = re.compile(r"(?i)(allele|hap(lotype)?|genome|parent|strain|count|[aghp])[._ -]?[12ab]|ref|alt")
+_PER_SNP = ["vcf:      # the two strains' genotypes", "genes:    # a GTF or BED"]
 _OPTIONAL = """
 # genes: genes.gtf       # a GTF, a BED, or a table with `gene` and `chrom`; without it chrX is not known
 # covariates: [batch]    # columns of the sheet to adjust for
@@ -56,7 +66,7 @@ def draft(counts_path: str | Path, folder: str | Path) -> tuple[Path, Path]:
     settings, sheet = folder / SETTINGS, folder / SHEET
     for path in filter(os.path.lexists, (settings, sheet)):
         raise InputError(f"{path} already exists. Move it away, or choose another folder.")
-    found = _inspect(counts, read_table(counts))
+    found = _inspect_alignments(counts) if alignments.recognises(counts) else _inspect(counts, read_table(counts))
     if not found.samples:
         raise InputError(f"{counts} has no column of counts. Give a count table.")
     try:
@@ -99,25 +109,31 @@ def _settings_text(found: _Found, folder: Path) -> str:
     return "\n".join(lines + optional)
 
 
+def _inspect_alignments(path: Path) -> _Found:
+    with reading(path):
+        path.open("rb").close()
+    fasta = ["fasta:    # the genome that they were written with"] * (path.suffix.lower() == ".cram")
+    return _Found(*_siblings(path), lines=_PER_SNP + fasta)
+
+
 def _inspect(path: Path, table: Table) -> _Found:
-    mistaken.refuse(table)
-    if asereadcounter.recognises(table):
-        needs = ["vcf:      # the two strains' genotypes", "genes:    # a GTF or BED"]
-        return _Found(*_siblings(path), lines=needs)
-    if phaser.recognises(table):
+    tool = format_of(table)
+    if tool is asereadcounter:
+        return _Found(*_siblings(path), lines=_PER_SNP)
+    if tool is phaser:
         bams = _distinct(table, table.find("bam"))
         counts, samples = (path, [_bam_sample(bam) for bam in bams]) if len(bams) > 1 else _siblings(path)
         return _Found(counts, samples, ["a", "b"], True)
-    if salmon.recognises(table):
+    if tool is salmon:
         suffixes = salmon.allele_suffixes(table)
         needs = ["transcripts:    # a table with `transcript` and `gene`, or a GTF"]
         return _Found(*_siblings(path), suffixes, bool(suffixes), needs)
-    if emase.recognises(table):
+    if tool is emase:
         haplotypes = [title for title in table.header if fold(title) not in ("locus", "total", "notes")]
         return _Found(*_siblings(path), *((haplotypes, True) if len(haplotypes) == 2 else ([], False)))
     if table.has("BOTH_EXACT"):
         return _Found(*_siblings(path), ["A", "B"], True)
-    if bayesase.recognises(table):
+    if tool is bayesase:
         return _Found(path, list(bayesase.replicates(table)), ["g1", "g2"], True)
     refuse_repeated_titles(table, range(len(table.header)))
     found = _inspect_plain(path, table)
@@ -225,7 +241,8 @@ def _siblings(path: Path) -> tuple[Path, list[str]]:
     if len(cousins := sorted(path.parent.parent.glob(f"*/{path.name}"))) > 1:
         return path.parent.parent / "{sample}" / path.name, [cousin.parent.name for cousin in cousins]
     names = sorted(other.name for other in path.parent.iterdir() if not other.name.startswith("."))
-    ending = re.sub(r"^.+?(?=[._-]?ReadsPerGene|\.|$)", "", path.name, count=1)
+    known = _ENDINGS.search(path.name, 1)
+    ending = known[0] if known else re.sub(r"^.+?(?=[._-]?ReadsPerGene|\.|$)", "", path.name, count=1)
     stems = [name.removesuffix(ending) for name in names if name.endswith(ending) and name != SHEET]
     if _SNPSPLIT.search(ending):
         ending = re.sub(r"genome[12]|unassigned|allele_flagged", "*", ending, count=1)

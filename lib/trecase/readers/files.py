@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from trecase.errors import InputError
-from trecase.settings.file import suggestion
+from trecase.text import suggestion
 
 _BLOCK = 8_000_000
 #: The largest inputs that are read. Each lies far above real use.
@@ -31,6 +31,8 @@ LIMITS = {
     "bytes in a workbook": 500_000_000,
     "cells in a workbook": 50_000_000,
 }
+#: The lines of a GTF, BED or list of SNPs that are no records.
+NOT_DATA = r"^(#|track |browser |\s*$)"
 _OPENERS: dict[str, Any] = {".gz": gzip.open, ".bgz": gzip.open, ".bz2": bz2.open}
 _R_TABLE = '"table.tsv", sep = "\\t", quote = FALSE, col.names = NA)'
 _R_WORKSPACE = 'an R workspace. Export the table in R: `load("{name}"); write.table(NAME, ' + _R_TABLE + "`"
@@ -92,7 +94,7 @@ def count_lines(path: Path) -> int:
     return lines
 
 
-def first_line(path: Path, skip: str) -> str:
+def first_line(path: Path, skip: str = r"\s*$") -> str:
     """The first line that is not blank and does not match the pattern `skip`, or empty text."""
     with open_text(path) as stream:
         while block := stream.read(_BLOCK // 100) + stream.readline(_BLOCK):

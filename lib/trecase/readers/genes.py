@@ -1,5 +1,6 @@
 """`Experiment.genes`: the counted genes with what the tables about genes say of them."""
 
+import re
 from collections.abc import Iterable
 from itertools import product
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from trecase.errors import InputError
 from trecase.experiment import GENE_COLUMNS, Floats
-from trecase.readers.names import CHROM, END, GENE, GENE_IDS, GENE_SYMBOLS, START, chromosome_key, fold, gene_key
+from trecase.readers.names import CHROM, END, GENE, GENE_IDS, GENE_SYMBOLS, START, chromosome_key, fold, gene_keys
 from trecase.readers.study import StudyInput
 from trecase.readers.table import Table, Texts
 from trecase.text import aliases, listed, percentage
@@ -59,11 +60,12 @@ def _fill(genes: pd.DataFrame, values: pd.DataFrame) -> None:
 
 def _name_accessions(study: StudyInput, genes: pd.DataFrame) -> None:
     """NCBI's annotations name chromosomes by accession, under which X would pass for an autosome."""
-    accessions = genes["chrom"].str.extract(r"^(NC_\d+)", expand=False)
-    known = accessions.map(_ACCESSIONS)
+    accessions = filter(None, (re.match(r"NC_\d+", name) for name in genes["chrom"].unique()))
+    names = {match.string: _ACCESSIONS.get(match[0]) for match in accessions}
+    known = genes["chrom"].map(names)
     genes["accession"] = genes["chrom"].where(known.notna(), "").astype(str)
     genes["chrom"] = genes["chrom"].mask(known.notna(), known).astype(str)
-    if accessions.notna().any() and not (known == "X").any():
+    if names and "X" not in names.values():
         study.note("Chromosomes are named by accession. If one of them is X, Y or MT, call it that in `genes`.")
 
 
@@ -79,7 +81,7 @@ def _per_gene(table: Table, genes: pd.DataFrame, **values: Floats) -> pd.DataFra
 
 def _bias(study: StudyInput, genes: pd.DataFrame) -> pd.DataFrame:
     table = study.side_table("bias")
-    if len({(row["strain_a"], row["strain_b"]) for row in study.parents}) > 1:
+    if len(set(study.sheet.pairs)) > 1:
         raise InputError(
             f"{table.name} gives the bias between two strains, and the sheet has several pairs. Run each pair apart."
         )
@@ -229,5 +231,5 @@ def _must_match(genes: pd.DataFrame, names: list[Texts], origin: str) -> pd.Data
 
 
 def _keyed(names: Iterable[str], position: str) -> pd.DataFrame:
-    keys = pd.Series([gene_key(name) for name in np.asarray(names, dtype=object)], dtype=str)
+    keys = gene_keys(names).to_pandas()
     return pd.DataFrame({"name": keys, position: keys.index})[keys != ""]

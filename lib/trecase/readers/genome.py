@@ -1,31 +1,34 @@
-"""A genome's files: sequences from FASTA, and exons from GTF, GFF3 or BED."""
+"""A genome's files: sequences from FASTA, exons from GTF, GFF3 or BED, and positions on it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from unicodedata import normalize
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from trecase.errors import InputError
-from trecase.readers.files import first_line, is_workbook, records
-from trecase.readers.names import GFF3_PREFIX
+from trecase.experiment import Flags
+from trecase.readers.files import NOT_DATA, first_line, is_workbook, records
+from trecase.readers.names import chromosome_key, without_gff3_prefix
+from trecase.readers.table import Rows
 
 _NOT_A_BASE = re.compile(r"[^ACGTNRYSWKMBDHVX]")
 _AS_DNA = str.maketrans("U", "T", " \t\r-")
 _GFF = r"^[^\t]+\t[^\t]*\t[^\t]+\t\d+\t\d+\t[^\t]*\t[-+.?]\t[^\t]*\t"
 _BED = r"^[^\t ]+[\t ]+\d+[\t ]+\d+[\t ]+[^\t ]"
-_NOT_DATA = r"^(#|track |browser |\s*$)"
 _COLUMNS = ["chrom", "start", "end", "strand", "gene", "symbol", "transcript"]
+_CHROMOSOME_SPAN = 2**40
 
 
 def read_fasta(path: Path) -> Iterator[tuple[str, str]]:
     """Each record's name, up to the first space, and its sequence as DNA in capitals."""
     import pysam  # which Windows lacks, and tables do not need
 
-    if not first_line(path, r"\s*$").startswith(">"):
+    if not first_line(path).startswith(">"):
         raise InputError(f"{path} is not a FASTA file: its first line must start with `>`.")
     seen = {""}
     try:
@@ -50,7 +53,7 @@ def read_fasta(path: Path) -> Iterator[tuple[str, str]]:
 def is_annotation(path: Path) -> bool:
     """Whether the file is a GTF, GFF3 or BED, as opposed to a table with a header."""
     named = {".gtf", ".gff", ".gff3", ".bed"} & {suffix.lower() for suffix in path.suffixes[-2:]}
-    return bool(named or (not is_workbook(path) and re.match(f"{_GFF}|{_BED}", first_line(path, _NOT_DATA))))
+    return bool(named or (not is_workbook(path) and re.match(f"{_GFF}|{_BED}", first_line(path, NOT_DATA))))
 
 
 def read_exons(path: Path) -> pd.DataFrame:
@@ -60,7 +63,7 @@ def read_exons(path: Path) -> pd.DataFrame:
     as one exon. In a BED the name is the gene; each BED12 row is a transcript, and in a shorter BED all
     rows of a name are the exons of one.
     """
-    first = first_line(path, _NOT_DATA)
+    first = first_line(path, NOT_DATA)
     exons = _read_gff(path, first) if re.match(_GFF, first) else _read_bed(path)
     if exons.empty:
         raise InputError(f"{path} has no exons or genes. Give a GTF, GFF3 or BED file that names its genes.")
@@ -90,7 +93,7 @@ def _read_gff(path: Path, first: str) -> pd.DataFrame:
     if gff3:
         names = {"id": "ID", "parent": "Parent", "gene": "gene_id", "symbol": "(?:gene_name|Name)"}
     parts = []
-    for lines in records(path, skip=_NOT_DATA, shape=_GFF, expected="the nine tab-separated fields of a GTF"):
+    for lines in records(path, skip=NOT_DATA, shape=_GFF, expected="the nine tab-separated fields of a GTF"):
         fields = pc.split_pattern(lines, "\t", max_splits=8)
         wanted = "^exon$|gene$" + "|RNA$|transcript$" * gff3
         fields = fields.filter(pc.match_substring_regex(pc.list_element(fields, 2), wanted))
@@ -126,12 +129,12 @@ def _follow_parents(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _bare(ids: pd.Series) -> pd.Series:
-    return pd.Series([GFF3_PREFIX.sub("", name) for name in ids], ids.index, dtype=str)
+    return pd.Series(without_gff3_prefix(ids).to_pylist(), ids.index, dtype=str)
 
 
 def _read_bed(path: Path) -> pd.DataFrame:
     parts = []
-    for lines in records(path, skip=_NOT_DATA, shape=_BED, expected="a BED row: chromosome, start, end and gene"):
+    for lines in records(path, skip=NOT_DATA, shape=_BED, expected="a BED row: chromosome, start, end and gene"):
         padded = pc.binary_join_element_wise(pc.utf8_trim_whitespace(lines), " ." * 8, "")
         fields = pc.utf8_split_whitespace(padded)
         named = {"gene": 3, "strand": 5, "sizes": 10, "offsets": 11}
@@ -155,3 +158,28 @@ def _block_exons(rows: pd.DataFrame, path: Path) -> pd.DataFrame:
     rows = rows.assign(**lists).explode(["sizes", "offsets"])
     start = rows["start"] + rows["offsets"].astype(int)
     return rows.assign(start=start, end=start + rows["sizes"].astype(int) - 1)
+
+
+class SiteNumbers:
+    """Turns a chromosome and a position into one sortable number, the same for `chr7` and `7`."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[str, int] = {}
+
+    def sites(self, chrom: pd.Series, pos: np.ndarray | pd.Series) -> Rows:
+        codes, names = pd.factorize(chrom)
+        numbers = [self._numbers.setdefault(chromosome_key(name), len(self._numbers)) for name in names]
+        pos = np.minimum(np.asarray(pos), _CHROMOSOME_SPAN - 1).astype(np.int64)
+        return np.array(numbers, dtype=np.int64)[codes] * _CHROMOSOME_SPAN + pos
+
+
+def exonic(exons: pd.DataFrame) -> Callable[[pd.Series, pd.Series], Flags]:
+    """A test of whether positions, given with their chromosomes, lie in an exon."""
+    genome = SiteNumbers()
+    starts, ends = (np.sort(genome.sites(exons["chrom"], exons[side])) for side in ("start", "end"))
+
+    def inside(chrom: pd.Series, pos: pd.Series) -> Flags:
+        sites = genome.sites(chrom, pos)
+        return np.searchsorted(starts, sites, side="right") > np.searchsorted(ends, sites)
+
+    return inside

@@ -8,11 +8,10 @@ import pandas as pd
 from trecase.errors import InputError
 from trecase.experiment import Flags, Floats
 from trecase.readers.files import check_limit
-from trecase.readers.names import gene_key
+from trecase.readers.names import gene_keys
 from trecase.readers.sheet import Sheet
 from trecase.readers.table import Rows
-from trecase.settings.file import suggestion
-from trecase.text import listed, percentage
+from trecase.text import listed, percentage, suggestion
 
 _DEEP = 200  # allele-specific reads, from which equal counts of the two alleles are unlikely
 
@@ -45,8 +44,9 @@ class CountMatrices:
         """Each gene's row. Ensembl ids that differ only in their version share one."""
         check_limit("genes", len(genes), origin)
         rows = list(map(self._rows.get, genes))
-        for i in [i for i, row in enumerate(rows) if row is None]:
-            rows[i] = self._rows[genes[i]] = self._rows.setdefault(gene_key(genes[i]), len(self.genes))
+        new = [i for i, row in enumerate(rows) if row is None]
+        for i, key in zip(new, gene_keys([genes[i] for i in new]).to_pylist(), strict=True):
+            rows[i] = self._rows[genes[i]] = self._rows.setdefault(key, len(self.genes))
             if rows[i] == len(self.genes):
                 self.genes.append(genes[i])
         check_limit("genes", len(self.genes), origin)
@@ -125,7 +125,7 @@ def checked_counts(counts: CountMatrices) -> tuple[Floats, Floats, Floats]:
     """Totals and the reads of strains A and B. Refuses what cannot be analysed and notes what is odd."""
     total, a, b = counts.assemble()
     samples = counts.sheet.samples
-    f1, rna = (samples["mother"] != samples["father"]).to_numpy(), (samples["assay"] == "rna").to_numpy()
+    f1, rna = counts.sheet.f1, (samples["assay"] == "rna").to_numpy()
     allelic = a + b
     has_total, has_alleles = (np.sum(x, axis=0, where=x > 0) > 0 for x in (total, allelic))
     empty = ~has_total & ~has_alleles

@@ -4,6 +4,9 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+import pyarrow as pa
+import pyarrow.compute as pc
+
 GENE_IDS = (
     *("gene", "gene_id", "geneid", "ensembl_gene_id", "ensembl", "ensembl_id", "gene_stable_id"),
     *("feature_id", "fusion_id", "feature", "locus"),
@@ -25,10 +28,6 @@ MISSING = ("", "na", "nan", "n/a", "#n/a", "<na>", "null", "none", ".", "-")
 #: Words that mark a row as the header.
 HEADER_WORDS = frozenset((*GENE, *TRANSCRIPT, *SAMPLE, *CHROM, "mother", "father", "total", "count", "bias"))
 
-#: What NCBI's and Ensembl's GFF3 files put before an id, and their GTF and FASTA files do not.
-GFF3_PREFIX = re.compile(r"^(?:gene[-:]|rna-|transcript:)(?=\d*[^\W\d])")
-
-_VERSIONED = re.compile(r"^(ENS[A-Z]*\d{6,}|[NX][MR]_\d+)\.\d+(?=$|_PAR_Y$)")
 _SEPARATORS = re.compile(r"[\W_]+")
 
 
@@ -42,11 +41,15 @@ def as_r_names(name: str) -> str:
     return re.sub(r"^x(?=\d)", "", fold(name)) or name
 
 
-def gene_key(name: str) -> str:
-    """An id without a GFF3's prefix or Ensembl's or RefSeq's version. Other dots matter, as in `Y74C9A.2`."""
-    name = GFF3_PREFIX.sub("", name)
-    match = _VERSIONED.match(name)
-    return match[1] + name[match.end() :] if match else name
+def without_gff3_prefix(ids: Iterable[str]) -> pa.Array:
+    """NCBI's and Ensembl's GFF3 files put `gene-` and the like before an id, and their GTF and FASTA files do not."""
+    return pc.replace_substring_regex(pa.array(ids, pa.string()), r"^(?:gene[-:]|rna-|transcript:)(\d*[\pL_])", r"\1")
+
+
+def gene_keys(ids: Iterable[str]) -> pa.Array:
+    """Ids without a GFF3's prefix or Ensembl's or RefSeq's version. Other dots matter, as in `Y74C9A.2`."""
+    versioned = r"^(ENS[A-Z]*\d{6,}|[NX][MR]_\d+)\.\d+(_PAR_Y)?$"
+    return pc.replace_substring_regex(without_gff3_prefix(ids), versioned, r"\1\2")
 
 
 def chromosome_key(name: str) -> str:

@@ -11,13 +11,12 @@ import pandas as pd
 
 from trecase.columns import GENES, IMBALANCE, SAMPLES
 from trecase.errors import InputError
-from trecase.experiment import PAIR, SAMPLE_COLUMNS, level_names, with_defaults
+from trecase.experiment import PAIR, SAMPLE_COLUMNS, Flags, level_names, with_defaults
 from trecase.readers.files import check_limit
 from trecase.readers.names import MISSING, SAMPLE, SampleNames, fold
 from trecase.readers.table import Table, Texts
 from trecase.settings import Settings
-from trecase.settings.file import suggestion
-from trecase.text import listed
+from trecase.text import listed, suggestion
 
 PLACEHOLDER = re.compile(r"\{([^{}/]+)\}")
 
@@ -55,6 +54,19 @@ class Sheet:
     @cached_property
     def names(self) -> list[str]:
         return list(self.samples["sample"])
+
+    @cached_property
+    def pairs(self) -> list[tuple[str, str]]:
+        """Each sample's strains A and B."""
+        return list(zip(self.samples["strain_a"], self.samples["strain_b"], strict=True))
+
+    @cached_property
+    def strains(self) -> list[str]:
+        return list(dict.fromkeys(strain for pair in self.pairs for strain in pair))
+
+    @cached_property
+    def f1(self) -> Flags:
+        return (self.samples["mother"] != self.samples["father"]).to_numpy(bool)
 
     @cached_property
     def samples_by_name(self) -> SampleNames:

@@ -11,7 +11,7 @@ from trecase.readers.matrices import CountMatrices
 from trecase.readers.names import as_r_names, fold
 from trecase.readers.sheet import Sheet
 from trecase.readers.table import Table
-from trecase.readers.tabular import Tabular, read_table
+from trecase.readers.tabular import Preview, Tabular, read_table
 from trecase.settings import Settings
 
 _MEANINGS = {
@@ -22,6 +22,7 @@ _MEANINGS = {
     "paternal": ("paternal", "pat"),
 }
 MEANING_OF = {word: meaning for meaning, words in _MEANINGS.items() for word in words}
+_PARENTS = {"maternal": "mother", "paternal": "father"}
 
 
 @dataclass(eq=False)
@@ -56,10 +57,6 @@ class StudyInput:
         return {key: x for key, x in self.settings.columns.items() if key not in ("gene", "sample")}
 
     @cached_property
-    def parents(self) -> list[dict[str, str]]:
-        return self.sheet.samples[["mother", "father", "strain_a", "strain_b"]].to_dict("records")
-
-    @cached_property
     def matrices(self) -> CountMatrices:
         return CountMatrices(self.sheet)
 
@@ -70,10 +67,8 @@ class StudyInput:
     @cached_property
     def allele_names(self) -> list[str]:
         """The words that stand for an allele in this study."""
-        strains = [row[side] for row in self.parents for side in ("strain_a", "strain_b")]
-        meanings = {word: word for word in (*strains, *MEANING_OF)} | self.settings.alleles
-        alleles = (None, "maternal", "paternal")
-        return [word for word, meaning in meanings.items() if MEANING_OF.get(fold(meaning)) in alleles]
+        meanings = {word: word for word in (*self.sheet.strains, *MEANING_OF)} | self.settings.alleles
+        return [word for word, meaning in meanings.items() if MEANING_OF.get(fold(meaning)) in (None, *_PARENTS)]
 
     def annotation(self, key: str) -> pd.DataFrame | None:
         """The exons in the file of this setting, if that is a GTF or BED."""
@@ -83,10 +78,10 @@ class StudyInput:
         self.files.append(path)
         return read_exons(path)
 
-    def read(self, source: Tabular, what: str = "table") -> Table:
+    def read(self, source: Tabular, what: str = "table", preview: Preview = None) -> Table:
         if isinstance(source, Path):
             self.files.append(source)
-        return read_table(source, what)
+        return read_table(source, what, preview)
 
     def side_table(self, key: str) -> Table:
         return self.read(self.tables[key], key)
@@ -112,14 +107,12 @@ class StudyInput:
     def slot(self, label: str, sample: int) -> str | None:
         """The slot of `CountMatrices` for a strain, a parent or `total`. It is empty if the counts are of no use."""
         label = self.declared(label, sample) or label
-        row = self.parents[sample]
+        pair = self.sheet.pairs[sample]
         for same in (str, fold, as_r_names):
-            for slot in "ab":
-                if same(row[f"strain_{slot}"]) == same(label):
+            for slot, strain in zip("ab", pair, strict=True):
+                if same(strain) == same(label):
                     return slot
         meaning = MEANING_OF.get(fold(label))
-        if meaning not in ("maternal", "paternal"):
+        if meaning not in _PARENTS:
             return meaning
-        if row["mother"] == row["father"]:
-            return ""
-        return "a" if row["mother" if meaning == "maternal" else "father"] == row["strain_a"] else "b"
+        return "ab"[pair.index(self.sheet.samples[_PARENTS[meaning]].iloc[sample])] if self.sheet.f1[sample] else ""

@@ -46,6 +46,9 @@ class Column(NamedTuple):
     def texts(self) -> Texts:
         return self.values.to_numpy(zero_copy_only=False)
 
+    def matching(self, pattern: str) -> Flags:
+        return _flags(pc.match_substring_regex(self.values, pattern))[self.codes]
+
     def among(self, texts: Iterable[str]) -> Flags:
         return _flags(pc.is_in(self.values, pa.array(list(texts), pa.string())))[self.codes]
 

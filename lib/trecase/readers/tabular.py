@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
@@ -23,9 +23,12 @@ from trecase.readers.table import Column, Rows, Table
 from trecase.readers.workbook import workbook_text
 
 Tabular: TypeAlias = Path | pd.DataFrame
+#: Gets the first rows of a file that takes long to read, so that it can refuse them at once.
+Preview = Callable[[Table], None] | None
+_MANY_LINES = 10_000_000
 
 
-def read_table(source: Tabular, what: str = "table") -> Table:
+def read_table(source: Tabular, what: str = "table", preview: Preview = None) -> Table:
     """Read a table that has at least one row. `what` names a DataFrame in messages."""
     if isinstance(source, pd.DataFrame | pd.Series):
         if not len(source):
@@ -37,7 +40,7 @@ def read_table(source: Tabular, what: str = "table") -> Table:
         lines = 0 if is_workbook(source) else count_lines(source)
         blocks = iter([workbook_text(source)]) if is_workbook(source) else text_blocks(source)
         try:
-            table = _from_text(blocks, str(source), lines, "samples" if what == "samples" else "rows")
+            table = _from_text(blocks, str(source), lines, "samples" if what == "samples" else "rows", preview)
         except (csv.Error, pa.ArrowInvalid) as error:
             raise InputError(f"{source} is not a table ({error!s:.100}). Save it as TSV or CSV.") from None
     table = _without_filler(table)
@@ -46,7 +49,7 @@ def read_table(source: Tabular, what: str = "table") -> Table:
     return table
 
 
-def _from_text(blocks: Iterator[str], name: str, size: int, limit: str) -> Table:
+def _from_text(blocks: Iterator[str], name: str, size: int, limit: str, preview: Preview) -> Table:
     """`size` is the number of lines, where they were counted beforehand. `limit` says what the rows are."""
     above = 0
     while (first := next(blocks, "")).isspace():
@@ -77,10 +80,16 @@ def _from_text(blocks: Iterator[str], name: str, size: int, limit: str) -> Table
             part, short = _parse_block(block, header), short or line
         parts.append(part)
         numbers.append(lines)
+        if preview and len(parts) == 1 and size > _MANY_LINES:
+            preview(_without_filler(Table(name, header.titles, _columns(parts), lines, separator=header.separator)))
     if not parts:
         raise InputError(f"{name} has a header and no rows. Check the step that wrote it.")
-    columns = [Column.of(column.chunks) for column in pa.concat_tables(parts).columns]
-    return Table(name, header.titles, columns, np.concatenate(numbers), "\n".join(preamble), header.separator, short)
+    lines = np.concatenate(numbers)
+    return Table(name, header.titles, _columns(parts), lines, "\n".join(preamble), header.separator, short)
+
+
+def _columns(parts: list[pa.Table]) -> list[Column]:
+    return [Column.of(column.chunks) for column in pa.concat_tables(parts).columns]
 
 
 def _filled_lines(block: str, separator: str, above: int) -> tuple[str, Rows]:
@@ -161,7 +170,7 @@ def _without_filler(table: Table) -> Table:
         raise InputError(f"{table.name} is empty. Check the step that wrote it.")
     table = replace(table, header=[table.header[i] for i in kept], columns=[table.columns[i] for i in kept])
     first, last = table.columns[0], table.columns[-1]
-    filler = first.among(["", *(text for text in first.texts if text.startswith("#"))])
+    filler = first.matching("^#|^$")
     if filler.any():
         filler &= table.only_filled(0)
     if table.header[0]:

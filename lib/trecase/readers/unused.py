@@ -4,8 +4,7 @@ from trecase.errors import InputError
 from trecase.readers.haplotypes import paired_endings
 from trecase.readers.names import fold
 from trecase.readers.study import StudyInput
-from trecase.settings import Settings
-from trecase.settings.counting import CountingSettings
+from trecase.settings import CountingSettings, Settings
 from trecase.text import listed
 
 #: The settings that only some counts have a use for, and what that use is.
@@ -25,8 +24,7 @@ def check_unused(study: StudyInput) -> None:
     settings, used = study.settings, set(study.used)
     if settings.vcf in study.files:
         used |= {"vcf", "vcf_samples"}
-        strains = {fold(row[side]) for row in study.parents for side in ("strain_a", "strain_b")}
-        if others := [name for name in settings.vcf_samples if fold(name) not in strains]:
+        if others := [name for name in settings.vcf_samples if fold(name) not in map(fold, study.sheet.strains)]:
             study.note(f"`vcf_samples` names {listed(others)}, which the sheet lacks, so that was not used.")
     for key, purpose in _PURPOSES.items():
         given = key in study.tables or getattr(settings, key) != Settings.model_fields[key].default
@@ -66,8 +64,7 @@ def _check_alleles(study: StudyInput) -> None:
         return
     endings = paired_endings(counts.genes)
     hint = f"Most genes have two rows, which end in {listed(endings)}. If these are alleles, name them in `alleles`."
-    f1 = any(row["mother"] != row["father"] for row in study.parents)
-    if f1 and (lost := [name for name in named if name in study.allele_names]):
+    if study.sheet.f1.any() and (lost := [name for name in named if name in study.allele_names]):
         raise InputError(
             f"`alleles` names {listed(lost)}, but the counts ({next(iter(counts.origins.values()))}) gave only totals. "
             + (hint if endings else "Use the names that their columns, files, genes or transcripts have.")

@@ -1,6 +1,8 @@
-"""The homozygous alleles of two strains, from a VCF."""
+"""The homozygous alleles of two strains, from a VCF or a plain list of SNPs."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -8,20 +10,29 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from trecase.counting.targets import BASE_CODES
 from trecase.errors import InputError
 from trecase.experiment import Flags
-from trecase.readers.files import first_line, records
-from trecase.readers.names import fold
+from trecase.readers.files import NOT_DATA, first_line, open_text, records
+from trecase.readers.genome import SiteNumbers
+from trecase.readers.names import CHROM, fold
+from trecase.readers.table import Rows
 from trecase.text import listed
 
 #: In `columns`, the strain that the reference genome is made from. A VCF often has no column for it.
 REFERENCE = "reference"
 _RECORD = r"^[^\t]+\t\d{1,15}\t"
 _PASSED = ("PASS", ".", "")
+_GAP = r"[\t ,]+"
+_BED_ROW = r"^[^\t ]+[\t ]+\d{1,15}[\t ]+\d{1,15}[\t ]+[A-Za-z]+>[A-Za-z]+(\s|$)"
 _SET_COLUMN = (
     "Set `vcf_samples: {{{strain}: COLUMN}}`, or `vcf_samples: {{{strain}: reference}}` if that is the genome's own "
     "strain."
 )
+
+
+#: Given chromosomes and positions, which of them to keep.
+Where = Callable[[pd.Series, pd.Series], Flags]
 
 
 def read_genotypes(
@@ -29,7 +40,7 @@ def read_genotypes(
     strains: Sequence[str],
     *,
     columns: Mapping[str, str] | None = None,
-    where: Callable[[pd.Series, pd.Series], Flags] | None = None,
+    where: Where | None = None,
     remedy: str = _SET_COLUMN,
 ) -> pd.DataFrame:
     """One row per VCF record, indels included: `chrom`, `pos` (1-based), `ref`, `a`, `b` and `problem`.
@@ -40,27 +51,114 @@ def read_genotypes(
     Args:
         strains: strains A and B.
         columns: a strain's column in the VCF if it is named otherwise, or `REFERENCE`.
-        where: given `chrom` and `pos`, the records to keep. The file is streamed, so this bounds memory.
+        where: the records to keep. The file is streamed, so this bounds memory.
         remedy: what to tell the user if a `{strain}` has no column.
     """
-    blocks = genotype_blocks(path, strains, columns=columns, where=where, remedy=remedy)
-    sites = pd.concat(blocks, ignore_index=True)
+    sites = pd.concat(_vcf_blocks(path, strains, columns or {}, where, remedy), ignore_index=True)
     sites.loc[sites.duplicated(["chrom", "pos"], keep=False), "problem"] = "repeated position"
     sites.loc[sites["problem"] != "", ["a", "b"]] = ""
     return sites
 
 
-def genotype_blocks(
-    path: Path,
-    strains: Sequence[str],
-    *,
-    columns: Mapping[str, str] | None = None,
-    where: Callable[[pd.Series, pd.Series], Flags] | None = None,
-    remedy: str = _SET_COLUMN,
+def read_strain_snps(
+    path: Path, strains: Sequence[str], columns: Mapping[str, str], genome: SiteNumbers, where: Where
+) -> tuple[Rows, Rows]:
+    """The sorted places of the SNPs that `where` accepts, and their bases as `Targets` holds them."""
+    seen: dict[str, None] = {}
+
+    def wanted(chrom: pd.Series, pos: pd.Series) -> Flags:
+        seen.update(dict.fromkeys(chrom.unique()))
+        return where(chrom, pos)
+
+    blocks = _vcf_blocks if first_line(path).startswith(("##", "#CHROM\tPOS\tID")) else _list_blocks
+    places: list[Rows] = [np.empty(0, np.int64)]
+    codes = [np.empty(0, np.uint8)]
+    for block in blocks(path, strains, columns, wanted):
+        a, b = (_codes(block[side]) for side in "ab")
+        places.append(genome.sites(block["chrom"], block["pos"]))
+        codes.append((16 * a + b) * ((a != b) & (a > 0) & (b > 0) & (block["problem"] == "").to_numpy()))
+    sites, bases = np.concatenate(places), np.concatenate(codes)
+    del places
+    order = np.argsort(sites, kind="stable")
+    sites, bases = sites[order], bases[order]
+    repeated = np.flatnonzero(sites[1:] == sites[:-1])
+    bases[repeated] = bases[repeated + 1] = 0
+    if not len(sites):
+        raise InputError(
+            f"{path}: none of its sites (on {listed(seen, 4) or 'no chromosome'}) lies in a gene of `genes`. "
+            "Use one assembly and one set of chromosome names for both."
+        )
+    if not bases.any():
+        raise InputError(
+            f"{path}: none of its {len(sites):,} sites in genes is a SNP at which {strains[0]} and {strains[1]} are "
+            "homozygous, well called and different. Check the strains' columns, and `vcf_samples`."
+        )
+    return sites[bases > 0], bases[bases > 0]
+
+
+def contig_lengths(path: Path) -> dict[str, int]:
+    """Those that a VCF's header gives."""
+    with open_text(path) as stream:
+        lines = [line for line in takewhile(lambda x: x.startswith("##"), stream) if line.startswith("##contig=")]
+    found = ((re.search(r"[<,]ID=([^,>]+)", line), re.search(r"[<,]length=(\d+)", line)) for line in lines)
+    return {name[1]: int(length[1]) for name, length in found if name and length}
+
+
+def _codes(bases: pd.Series) -> Rows:
+    found = pc.fill_null(pc.index_in(pa.array(bases, pa.string()), pa.array(list(BASE_CODES))), -1)
+    return np.array([*BASE_CODES.values(), 0], np.uint8)[found.to_numpy()]
+
+
+def _list_blocks(
+    path: Path, strains: Sequence[str], columns: Mapping[str, str], where: Where
 ) -> Iterator[pd.DataFrame]:
-    """The rows of `read_genotypes` a block at a time, before repeats are found and doubtful bases are emptied."""
-    header = _header(path)
-    chosen = [_column(path, header, strain, columns or {}, remedy) for strain in strains]
+    """The same columns as from a VCF, from a BED with `T>C` as its name or a table with each strain's bases."""
+    names = [fold(_title(strain, columns)) for strain in strains]
+    if re.match(_BED_ROW, first_line(path, NOT_DATA)):
+        if names.count(REFERENCE) != 1:
+            raise InputError(
+                f"{path} gives the genome's base and then the other strain's. Say which strain is the genome's: "
+                f"`vcf_samples: {{{strains[0]}: reference}}` or `{{{strains[1]}: reference}}`."
+            )
+        skip, shape, gap = NOT_DATA, _BED_ROW, r"[\t >]+"
+        chosen = [0, 2, *(3 if name == REFERENCE else 4 for name in names)]
+    else:
+        titles = re.split(_GAP, header := first_line(path).strip())
+        chosen = [
+            _list_column(path, titles, known) for known in (CHROM, ("position", "pos"), *([name] for name in names))
+        ]
+        cells = [r"\d{1,15}" if i == chosen[1] else r"[^\t ,]+" for i in range(max(chosen) + 1)]
+        skip, shape, gap = rf"{NOT_DATA}|^{re.escape(header)}", rf"^{_GAP.join(cells)}({_GAP}|$)", _GAP
+    for lines in records(path, skip=skip, shape=shape, expected="a SNP's chromosome, position and two bases"):
+        fields = pc.split_pattern_regex(lines, gap)
+        chrom, pos, a, b = (pc.list_element(fields, i) for i in chosen)
+        named = {"chrom": chrom, "pos": pos.cast(pa.int64()), "a": pc.utf8_upper(a), "b": pc.utf8_upper(b)}
+        block = pa.table(named).to_pandas()
+        yield block[where(block["chrom"], block["pos"])].assign(problem="")
+
+
+def _list_column(path: Path, titles: list[str], names: Sequence[str]) -> int:
+    for i, title in enumerate(titles):
+        if fold(title) in names:
+            return i
+    raise InputError(
+        f"{path} is not a VCF, and as a list of SNPs it lacks the column `{names[0]}`; it has {listed(titles, 12)}. "
+        "A list needs `chrom`, `position` and a column of bases for each strain, which `vcf_samples` can name."
+    )
+
+
+def _title(strain: str, columns: Mapping[str, str]) -> str:
+    return {fold(key): value for key, value in columns.items()}.get(fold(strain), strain)
+
+
+def _vcf_blocks(
+    path: Path, strains: Sequence[str], columns: Mapping[str, str], where: Where | None, remedy: str = _SET_COLUMN
+) -> Iterator[pd.DataFrame]:
+    """The rows of `read_genotypes` a block at a time, before repeats are found and unusable bases are emptied."""
+    header = first_line(path, r"##|\s*$").split("\t")
+    if not header[0].startswith("#CHROM") or len(header) < 10:
+        raise InputError(f"{path} is not a VCF with genotypes: it needs a #CHROM line that names the strains.")
+    chosen = [_vcf_column(path, header, _title(strain, columns), remedy.format(strain=strain)) for strain in strains]
     expected = f"a VCF record of {len(header)} tab-separated fields"
     for lines in records(path, skip=r"^(#|\s*$)", shape=_RECORD, expected=expected, fields=len(header)):
         if where is not None:
@@ -68,20 +166,11 @@ def genotype_blocks(
         yield _sites(pc.split_pattern(lines, "\t"), chosen)
 
 
-def _header(path: Path) -> list[str]:
-    header = first_line(path, r"##|\s*$")
-    if not header.startswith("#CHROM") or header.count("\t") < 9:
-        raise InputError(f"{path} is not a VCF with genotypes: it needs a #CHROM line that names the strains.")
-    return header.rstrip("\n").split("\t")
-
-
-def _column(path: Path, header: list[str], strain: str, columns: Mapping[str, str], remedy: str) -> int | None:
-    name = {fold(key): value for key, value in columns.items()}.get(fold(strain), strain)
+def _vcf_column(path: Path, header: list[str], name: str, advice: str) -> int | None:
     for same in (str, fold):
         if found := [i for i, title in enumerate(header) if i > 8 and same(title) == same(name)]:
             return found[0]
     if fold(name) != REFERENCE:
-        advice = remedy.format(strain=strain)
         raise InputError(f"{path} has no column `{name}`; it has {listed(header[9:], 12)}. {advice}")
     return None
 

@@ -3,8 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Iterable, Mapping
-from difflib import get_close_matches
+from collections.abc import Mapping
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -16,6 +15,7 @@ from pydantic import ValidationError
 from trecase.bundled import located
 from trecase.errors import InputError
 from trecase.settings import Settings
+from trecase.text import suggestion
 
 Source = str | os.PathLike[str] | Mapping[str, Any]
 
@@ -102,13 +102,6 @@ def holds_tables(value: Any) -> bool:
     if isinstance(value, Mapping):
         value = list(value.values())
     return any(map(holds_tables, value)) if isinstance(value, list | tuple) else hasattr(value, "iloc")
-
-
-def suggestion(word: str, known: Iterable[str]) -> str:
-    """A question that offers the nearest known word, or nothing if none is near."""
-    by_case = {name.lower(): name for name in known}
-    nearest = get_close_matches(word.lower(), by_case, n=1)
-    return f" Did you mean `{by_case[nearest[0]]}`?" if nearest else ""
 
 
 def origin(file: str | os.PathLike[str]) -> Path:

@@ -1,9 +1,8 @@
 """Studies with a known truth: a genome and a sample sheet go in, an `Experiment` comes out."""
 
-from trecase.simulation.counts import draw_counts, split_into_lanes, write_experiment
-from trecase.simulation.genome import realistic_genome
-from trecase.simulation.sheet import sample_sheet
-from trecase.simulation.tissues import draw_tissues, tissue_effects
+from trecase.simulation.counts import draw_counts, draw_tissues, write_experiment
+from trecase.simulation.mixups import split_into_lanes
+from trecase.simulation.truth import realistic_genome, sample_sheet, tissue_effects
 
 __all__ = [
     "draw_counts",

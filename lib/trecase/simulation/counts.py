@@ -66,15 +66,31 @@ def draw_counts(
     return replace(experiment, total=a + b + unassigned, a=a, b=b)
 
 
-def split_into_lanes(experiment: Experiment, lanes: int, *, seed: int = 0) -> Experiment:
-    """The same reads, with each library's spread at random over so many rows of the sheet."""
-    rng, pools = np.random.default_rng([seed, 5]), [experiment.a, experiment.b, experiment.total - experiment.allelic]
-    a, b, unassigned = (
-        rng.multinomial(pool.astype(np.int64), np.full(lanes, 1 / lanes)).reshape(len(pool), -1) * 1.0 for pool in pools
-    )
-    sheet = experiment.samples.loc[experiment.samples.index.repeat(lanes)].reset_index(drop=True)
-    sheet["sample"] += [f"_L{row % lanes + 1}" for row in sheet.index]
-    return replace(experiment, samples=sheet, total=a + b + unassigned, a=a, b=b)
+def draw_tissues(
+    genome: pd.DataFrame,
+    sheet: pd.DataFrame,
+    effects: Floats,
+    *,
+    correlation: float = 0,
+    seed: int = 0,
+    **settings: Any,
+) -> Experiment:
+    """The sheet's animals in a tissue for each column of `effects`, split by the column `tissue`: T1, T2 and so on.
+
+    `correlation` is the part of a gene's variance between animals that all the tissues of one animal share.
+    """
+    rng = np.random.default_rng([seed, 12])
+    animal = rng.normal(size=(len(genome), len(sheet))) * np.sqrt(4 * correlation * genome[["rho"]].to_numpy())
+    genome = genome.assign(rho=genome["rho"] * (1 - correlation))
+    parts = [
+        draw_counts(genome.assign(b1=b1), sheet, shift=animal, seed=int(rng.integers(2**31)), **settings)
+        for b1 in effects.T
+    ]
+    samples = pd.concat([x.samples.assign(tissue=f"T{k}") for k, x in enumerate(parts, 1)], ignore_index=True)
+    total, a, b = np.concatenate([[part.total, part.a, part.b] for part in parts], axis=2)
+    samples["sample"] = samples["tissue"] + "_" + samples["sample"]
+    whole = replace(parts[0], samples=samples, total=total, a=a, b=b)
+    return whole.with_settings(split_by="tissue")
 
 
 def _copies(experiment: Experiment) -> tuple[Floats, Floats]:

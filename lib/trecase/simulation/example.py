@@ -9,11 +9,9 @@ import pandas as pd
 from scipy.special import expit
 
 from trecase.experiment import Experiment
-from trecase.simulation.counts import draw_counts, write_experiment
-from trecase.simulation.genome import realistic_genome
+from trecase.simulation.counts import draw_counts, draw_tissues, write_experiment
 from trecase.simulation.mixups import thin
-from trecase.simulation.sheet import sample_sheet
-from trecase.simulation.tissues import draw_tissues
+from trecase.simulation.truth import realistic_genome, sample_sheet
 
 SEED = 2014
 _CLUSTERS = {"2": 4, "6": 4, "7": 8, "12": 5, "17": 4}  # chromosome: imprinted neighbours

@@ -34,6 +34,11 @@ def in_lanes(experiment: Experiment, shares: Sequence[float], rng: np.random.Gen
     return replace(experiment, samples=rows.assign(sample=names), total=a + b + rest, a=a, b=b)
 
 
+def split_into_lanes(experiment: Experiment, lanes: int, *, seed: int = 0) -> Experiment:
+    """The same reads, with each library's spread at random over so many rows of the sheet."""
+    return in_lanes(experiment, [1] * lanes, np.random.default_rng([seed, 5]))
+
+
 def with_counts(experiment: Experiment, sample: int, *sources: Experiment) -> Experiment:
     """The study with one sample's counts replaced by the sum of these one-sample studies."""
     layers: dict[str, Any] = {name: getattr(experiment, name).copy() for name in ("total", "a", "b")}
@@ -62,7 +67,7 @@ def _pick(sheet: pd.DataFrame, seed: int, among: str) -> int:
     return int(np.random.default_rng([seed, 4]).choice(rows))
 
 
-def _really(genome: pd.DataFrame, row: pd.DataFrame, seed: int, **truth: Any) -> Experiment:
+def _true_sample(genome: pd.DataFrame, row: pd.DataFrame, seed: int, **truth: Any) -> Experiment:
     """A new sample like `row`, but for the columns in `truth`, which may name the row's own columns."""
     changes = {name: row.get(value, value) for name, value in truth.items()}
     return draw_counts(genome, row.assign(**changes), seed=seed + 1_000_003)
@@ -70,7 +75,7 @@ def _really(genome: pd.DataFrame, row: pd.DataFrame, seed: int, **truth: Any) ->
 
 def _mislabel(genome: pd.DataFrame, sheet: pd.DataFrame, seed: int, *, among: str, **truth: Any) -> Planted:
     i = _pick(sheet, seed, among)
-    real = _really(genome, sheet.iloc[[i]], seed, **truth)
+    real = _true_sample(genome, sheet.iloc[[i]], seed, **truth)
     return with_counts(draw_counts(genome, sheet, seed=seed), i, real), [i]
 
 
@@ -78,7 +83,7 @@ def _mix(genome: pd.DataFrame, sheet: pd.DataFrame, seed: int, *, among: str, **
     """Equal parts of a sample that fits the label and of another."""
     i = _pick(sheet, seed, among)
     half = sheet.iloc[[i]].assign(depth=0.5)
-    parts = _really(genome, half, seed + 1), _really(genome, half, seed, **other)
+    parts = _true_sample(genome, half, seed + 1), _true_sample(genome, half, seed, **other)
     return with_counts(draw_counts(genome, sheet, seed=seed), i, *parts), [i]
 
 
@@ -102,7 +107,7 @@ def _lose_x(genome: pd.DataFrame, sheet: pd.DataFrame, seed: int) -> Planted:
     """A female with her mother's X alone: a male's counts without chrY."""
     without_y = genome.assign(mean=genome["mean"].where(genome["chrom"] != "Y", 1e-9))
     i = _pick(sheet, seed, f"{_F1} and sex == 'F'")
-    real = _really(without_y, sheet.iloc[[i]].assign(sex="M"), seed)
+    real = _true_sample(without_y, sheet.iloc[[i]].assign(sex="M"), seed)
     return with_counts(draw_counts(genome, sheet, seed=seed), i, real), [i]
 
 
@@ -114,7 +119,7 @@ def _duplicate(genome: pd.DataFrame, sheet: pd.DataFrame, seed: int, *, resequen
     study = draw_counts(genome, sheet, seed=seed)
     first = second = study.select(samples=[i])
     if resequenced:
-        library = _really(genome, sheet.iloc[[i]].assign(depth=2.0), seed)
+        library = _true_sample(genome, sheet.iloc[[i]].assign(depth=2.0), seed)
         first = thin(library, 0.5, np.random.default_rng([seed, 5]))
         second = replace(first, total=library.total - first.total, a=library.a - first.a, b=library.b - first.b)
     return with_counts(with_counts(study, i, first), j, second), [i, j]
@@ -122,7 +127,7 @@ def _duplicate(genome: pd.DataFrame, sheet: pd.DataFrame, seed: int, *, resequen
 
 def _empty(genome: pd.DataFrame, sheet: pd.DataFrame, seed: int) -> Planted:
     i = _pick(sheet, seed, _F1)
-    real = _really(genome, sheet.iloc[[i]].assign(depth=1e-4), seed)
+    real = _true_sample(genome, sheet.iloc[[i]].assign(depth=1e-4), seed)
     return with_counts(draw_counts(genome, sheet, seed=seed), i, real), [i]
 
 

@@ -88,7 +88,7 @@ def write_reads(
     """
     import pysam  # which Windows lacks
 
-    telling, text = np.zeros_like(pairs), path.with_suffix(".unsorted.sam")
+    informative, text = np.zeros_like(pairs), path.with_suffix(".unsorted.sam")
     with text.open("w") as stream:
         stream.writelines(f"@SQ\tSN:{name}\tLN:{len(bases)}\n" for name, bases in assembly.sequences.items())
         for i, gene in enumerate(assembly.genes):
@@ -101,12 +101,12 @@ def write_reads(
             wrong = rng.random(covered.shape) < _ERROR_RATES[quality]
             bases[wrong] = (bases[wrong] + rng.integers(1, 4, wrong.sum())) % 4
             at_snp = (gene.alleles[0] != gene.alleles[1])[covered] & (quality >= 20)
-            telling[i] = np.bincount(strain[at_snp.any(axis=(1, 2))], minlength=2)
+            informative[i] = np.bincount(strain[at_snp.any(axis=(1, 2))], minlength=2)
             antisense = rng.random(len(strain)) < {"forward": 0, "unstranded": 0.5, "reverse": 1}[strandedness]
             stream.writelines(_lines(gene, covered[:, :, 0], antisense != gene.minus, _LETTERS[bases], quality + 33))
     pysam.sort("--no-PG", "-o", str(path), str(text))
     text.unlink()
-    return telling
+    return informative
 
 
 def _lines(gene: Gene, starts: np.ndarray, reverse: np.ndarray, *letters: np.ndarray) -> Iterator[str]:
@@ -147,9 +147,9 @@ def write_alignments(study: Experiment, folder: Path, *, depth: float = 1.0, see
         np.divide(study.b[:, i], study.allelic[:, i], out=share, where=study.allelic[:, i] > 0)
         of_b = np.rint(total * share).astype(int)
         pairs = rng.binomial(np.column_stack([total - of_b, of_b]), depth)
-        way = "reverse" if study.rna[i] else "unstranded"
-        telling = write_reads(assembly, pairs, folder / "bam" / f"{sample}.bam", rng, strandedness=way)
-        columns = {"sample": sample, "total": pairs.sum(axis=1), a: telling[:, 0], b: telling[:, 1]}
+        strandedness = "reverse" if study.rna[i] else "unstranded"
+        informative = write_reads(assembly, pairs, folder / "bam" / f"{sample}.bam", rng, strandedness=strandedness)
+        columns = {"sample": sample, "total": pairs.sum(axis=1), a: informative[:, 0], b: informative[:, 1]}
         truths.append(study.genes[["gene"]].assign(**columns))
     study.samples[["sample", "mother", "father", "sex", "assay"]].to_csv(folder / "samples.tsv", sep="\t", index=False)
     (folder / "study.yaml").write_text(

@@ -6,8 +6,8 @@ from typing import Annotated, Any, Literal
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from trecase.errors import InputError
-from trecase.settings.fields import Listed, Lowered
-from trecase.settings.file import suggestion
+from trecase.settings import Listed, Lowered
+from trecase.text import suggestion
 
 LEAST_REPLICATES, MOST_REPLICATES = 2, 50
 LEAST_DEPTH, MOST_DEPTH = 0.1, 1_000.0

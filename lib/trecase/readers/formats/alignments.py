@@ -8,32 +8,25 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from trecase.counting import alleles, false_snps
+from trecase.counting import false_snps
 from trecase.counting.alignments import chromosome_lengths
-from trecase.counting.cache import Cache, digest
-from trecase.counting.files import Tallies
+from trecase.counting.cache import Cache, Tallies, digest
 from trecase.counting.pairs import AMBIGUOUS, NO_GENE, STRANDEDNESS
 from trecase.counting.tally import Job, Tally
-from trecase.counting.targets import MINUS, PLUS, Targets, build_targets
+from trecase.counting.targets import MINUS, PLUS, SNP_SPAN, Targets, build_targets
 from trecase.counting.walk import FILTERS
 from trecase.errors import InputError
 from trecase.readers.files import reading
+from trecase.readers.genome import SiteNumbers, exonic
 from trecase.readers.names import ALIGNMENTS, SampleNames, chromosome_key
-from trecase.readers.snps import SiteNumbers, discordant, exonic
-from trecase.readers.strain_snps import contig_lengths, read_strain_snps
 from trecase.readers.study import StudyInput
 from trecase.readers.table import Rows
+from trecase.readers.vcf import contig_lengths, read_strain_snps
 from trecase.records import Counting, CountingRecord, CountingRules
-from trecase.settings.counting import CountingSettings
+from trecase.settings import CountingSettings
 from trecase.text import counted, listed, percentage
 from trecase.workers import Workers
 
-_PROBLEMS = (
-    "",
-    "contradicted by an inbred",
-    "contradicted by the gene's other SNPs",
-    "one strain only, and no other evidence",
-)
 _FEW_IN_GENES = 0.25
 
 
@@ -76,10 +69,10 @@ def read(study: StudyInput, files: list[AlignmentFile]) -> Counting:
     start, end = (genome.sites(features["chrom"], features[side]) for side in ("start", "end"))
     label = 4 * gene + features["strand"].map({"+": PLUS, "-": MINUS}).fillna(PLUS | MINUS).to_numpy(int)
     chromosomes = features["chrom"].unique()
-    headers = [chromosome_lengths(file.path, settings.fasta) for file in files]
-    _check_assembly(study, features, dict(zip((file.path for file in files), headers, strict=True)), vcf)
-    origins = [genome.sites(pd.Series(list(header)), np.ones(len(header))) for header in headers]
-    strains = [(study.parents[file.sample]["strain_a"], study.parents[file.sample]["strain_b"]) for file in files]
+    headers = {file.path: chromosome_lengths(file.path, settings.fasta) for file in files}
+    _check_assembly(study, features, headers, vcf)
+    origins = [genome.sites(pd.Series(list(header)), np.ones(len(header))) for header in headers.values()]
+    strains = [study.sheet.pairs[file.sample] for file in files]
     cache, targets = Cache(settings.count_cache), {}
     for pair in dict.fromkeys(strains):
         key = digest(vcf, pair, settings.vcf_samples, list(chromosomes), start, end)
@@ -92,18 +85,16 @@ def read(study: StudyInput, files: list[AlignmentFile]) -> Counting:
     jobs = [Job(x.path, fasta, at, targets[pair], rules) for x, at, pair in zip(files, origins, strains, strict=True)]
     tallies = Tallies(jobs, cache, Workers(settings))
     study.used |= {"strandedness", *CountingSettings.model_fields}
-    study.files += [*(file.path for file in files), vcf, *filter(None, [fasta])]
+    study.files += [*headers, vcf, *filter(None, [fasta])]
 
-    reports: dict[int, dict[str, object]] = {}
+    reports: dict[Path, dict[str, object]] = {}
     tables = []
     for pair in targets:
-        own = {i: file for i, file in enumerate(files) if strains[i] == pair}
-        ways = {i: _strandedness(study, file, tallies[i]) for i, file in own.items()}
-        table = _snp_counts(study, own, tallies, ways)
-        false = table["snp"][table["problem"] > 0].unique()
-        reports |= _fill(study, genes, own, tallies, ways, false)
+        own = [file for file in files if study.sheet.pairs[file.sample] == pair]
+        table = _snp_counts(study, own, tallies)
+        reports |= _fill(study, genes, own, tallies, table["snp"][table["problem"] > 0].unique())
         tables.append(_named(study, table, genes, targets[pair], genome, chromosomes))
-    return _account(study, rules, pd.DataFrame([reports[i] for i in range(len(files))]), pd.concat(tables))
+    return _summary(study, rules, pd.DataFrame([reports[file.path] for file in files]), pd.concat(tables))
 
 
 def _each_once(study: StudyInput, files: list[AlignmentFile]) -> list[AlignmentFile]:
@@ -166,61 +157,39 @@ def _strandedness(study: StudyInput, file: AlignmentFile, tally: Tally) -> str:
     return found if asked == "auto" else asked
 
 
-def _snp_counts(
-    study: StudyInput, files: dict[int, AlignmentFile], tallies: Tallies, ways: dict[int, str]
-) -> pd.DataFrame:
-    """`snp`, `sample`, `a`, `b`, and the `problem` as its place in `_PROBLEMS`, for samples of one pair of strains."""
-    counts = {}
-    for sample in dict.fromkeys(file.sample for file in files.values()):
-        parts = [alleles.per_snp(tallies[i], ways[i]) for i, file in files.items() if file.sample == sample]
-        counts[sample] = pd.concat(parts).groupby(level=0).sum()
+def _snp_counts(study: StudyInput, files: list[AlignmentFile], tallies: Tallies) -> pd.DataFrame:
+    """`snp`, `sample`, `a`, `b`, and the `problem` as its place in `PROBLEMS`, for samples of one pair of strains."""
+    counts: dict[int, pd.DataFrame] = {}
+    for file in files:
+        tally = tallies[file.path]
+        reads = tally.per_snp(_strandedness(study, file, tally))
+        counts[file.sample] = pd.concat([counts.get(file.sample), reads]).groupby(level=0).sum()
     table = pd.concat(counts, names=["sample", "snp"]).reset_index()
-    snps = np.unique(table["snp"])
-    crosses, inbreds = np.zeros((2, 2, len(snps), 2), np.int64)
-    evidence = false_snps.Evidence(snps // alleles.SNP_SPAN, crosses, inbreds, np.zeros_like(crosses[0]))
-    for sample, reads in counts.items():
-        row, at, pairs = study.sheet.samples.iloc[sample], np.searchsorted(snps, reads.index), reads.to_numpy()
-        mother = int(row["mother"] == row["strain_b"])
-        if row["mother"] != row["father"]:
-            (crosses[mother] if row["assay"] == "rna" else evidence.dna)[at] += pairs
-        elif false_snps.looks_inbred(pairs[:, mother], pairs[:, 1 - mother]):
-            inbreds[mother, at] += pairs
-    problem = np.zeros(len(snps), np.int8) if study.settings.keep_false_snps else _problems(evidence)
-    return table.assign(problem=problem[np.searchsorted(snps, table["snp"])])
-
-
-def _problems(evidence: false_snps.Evidence) -> Rows:
-    by_inbreds = false_snps.contradicted_by_inbreds(evidence)
-    by_gene, unconfirmed = false_snps.one_sided(evidence, ~by_inbreds)
-    rest = ~(by_inbreds | by_gene | unconfirmed)
-    by_gene[rest] = discordant(evidence.gene[rest], *evidence.crosses.sum(axis=0)[rest].T.astype(float))
-    return np.select([by_inbreds, by_gene, unconfirmed], [1, 2, 3], 0).astype(np.int8)
+    if study.settings.keep_false_snps:
+        return table.assign(problem=0)
+    return table.assign(problem=table["snp"].map(false_snps.judge(counts, study.sheet.samples)))
 
 
 def _fill(
-    study: StudyInput,
-    genes: pd.Index,
-    files: dict[int, AlignmentFile],
-    tallies: Tallies,
-    ways: dict[int, str],
-    false: Rows,
-) -> dict[int, dict[str, object]]:
+    study: StudyInput, genes: pd.Index, files: list[AlignmentFile], tallies: Tallies, false: Rows
+) -> dict[Path, dict[str, object]]:
     """Add the samples' counts to the matrices, and return each file's row of `Counting.files`."""
     rows = study.matrices.rows(genes.tolist(), str(study.settings.genes))
     sums: dict[tuple[str, int], np.ndarray] = defaultdict(lambda: np.zeros(rows.max() + 1))
     reports, origins = {}, {}
-    for i, file in files.items():
-        tally, way = tallies[i], ways[i]
-        total, a, b, conflicting = alleles.per_gene(tally, way, false)
+    for file in files:
+        tally = tallies[file.path]
+        strandedness = _strandedness(study, file, tally)
+        total, a, b, conflicting = tally.per_gene(strandedness, false)
         counts = {"total": {"total": total}, "alleles": {"a": a, "b": b}}
         for slot, column in counts.get(file.role, counts["total"] | counts["alleles"]).items():
             sums[slot, file.sample] += np.bincount(rows[: len(column)], column, rows.max() + 1)
             origins[slot, file.sample] = str(file.path)
-        totals = tally.totals[STRANDEDNESS.index(way)]
-        reports[i] = {
+        totals = tally.totals[STRANDEDNESS.index(strandedness)]
+        reports[file.path] = {
             "sample": study.sheet.names[file.sample],
             "file": file.path.name,
-            "strandedness": way,
+            "strandedness": strandedness,
             "forward_share": tally.senses[0] / tally.senses.sum() if tally.senses.any() else np.nan,
             "pairs": tally.fates.sum(),
             **dict(zip(FILTERS, tally.fates, strict=False)),
@@ -240,7 +209,7 @@ def _named(
     study: StudyInput, table: pd.DataFrame, genes: pd.Index, targets: Targets, genome: SiteNumbers, chromosomes: Rows
 ) -> pd.DataFrame:
     """`Counting.snps`, with the chromosomes as `genes` names them."""
-    gene, snp = np.divmod(table["snp"].to_numpy(), alleles.SNP_SPAN)
+    gene, snp = np.divmod(table["snp"].to_numpy(), SNP_SPAN)
     origins, first = np.unique(genome.sites(pd.Series(chromosomes), np.zeros(len(chromosomes))), return_index=True)
     chrom = np.searchsorted(origins, targets.snps[snp], side="right") - 1
     columns = {
@@ -249,15 +218,15 @@ def _named(
         "sample": pd.Categorical.from_codes(table["sample"], study.sheet.names),
         "gene": pd.Categorical.from_codes(gene, genes),
     }
-    problem = pd.Categorical.from_codes(table["problem"], _PROBLEMS)
+    problem = pd.Categorical.from_codes(table["problem"], false_snps.PROBLEMS)
     return pd.DataFrame(columns).assign(a=table["a"], b=table["b"], problem=problem)
 
 
-def _account(study: StudyInput, rules: CountingRules, files: pd.DataFrame, snps: pd.DataFrame) -> Counting:
+def _summary(study: StudyInput, rules: CountingRules, files: pd.DataFrame, snps: pd.DataFrame) -> Counting:
     sheet, over = study.sheet.samples, study.settings.count_over
     rna = files[files["sample"].isin(sheet["sample"][sheet["assay"] == "rna"])]
     problems = Counter(snps.drop_duplicates(["chrom", "position", "problem"])["problem"])
-    used, ways = problems.pop("", 0), dict(Counter(rna["strandedness"]))
+    used, libraries = problems.pop("", 0), dict(Counter(rna["strandedness"]))
     in_genes = files[["no_snp", "conflicting", "allelic"]].sum(axis="columns")
     dropped = "; ".join(f"{size:,} {problem}" for problem, size in problems.most_common())
     study.note(
@@ -267,8 +236,8 @@ def _account(study: StudyInput, rules: CountingRules, files: pd.DataFrame, snps:
         + f" SNPs left out: {dropped}."
         * bool(dropped)
     )
-    if len(ways) > 1:
-        kinds = "; ".join(f"{way}: {listed(x.unique())}" for way, x in rna.groupby("strandedness")["sample"])
+    if len(libraries) > 1:
+        kinds = "; ".join(f"{kind}: {listed(x.unique())}" for kind, x in rna.groupby("strandedness")["sample"])
         study.note(
             f"The libraries differ in strandedness ({kinds}), and each was counted in its own way. If they were made "
             "by different protocols, name the protocol in `covariates`."
@@ -280,5 +249,5 @@ def _account(study: StudyInput, rules: CountingRules, files: pd.DataFrame, snps:
             + "; for nuclear RNA, set `count_over: gene_bodies`" * (over == "exons")
             + "."
         )
-    record = CountingRecord(rules, over, ways, bool(files["failed_wasp"].any()), used, dict(problems))
+    record = CountingRecord(rules, over, libraries, bool(files["failed_wasp"].any()), used, dict(problems))
     return Counting(record, files, snps.reset_index(drop=True))

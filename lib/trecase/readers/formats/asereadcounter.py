@@ -1,4 +1,4 @@
-"""GATK ASEReadCounter: reads per SNP, oriented by the strains' genotypes and gathered into genes."""
+"""GATK ASEReadCounter: reads per SNP, oriented by the strains' genotypes and summed so that no pair counts twice."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -7,11 +7,12 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from trecase.counting.false_snps import discordant
 from trecase.errors import InputError
 from trecase.experiment import Floats
 from trecase.readers.count_file import CountFile, by_sample, stacked_samples
+from trecase.readers.genome import SiteNumbers
 from trecase.readers.names import SAMPLE
-from trecase.readers.snps import SiteNumbers, discordant, in_exons, spaced
 from trecase.readers.study import StudyInput
 from trecase.readers.table import Rows, Table
 from trecase.readers.vcf import read_genotypes
@@ -51,8 +52,7 @@ def read(files: Iterable[CountFile]) -> None:
             )
         study.used.add("snp_spacing")
         for counted in _counted(file, genome):
-            row = study.parents[counted.sample]
-            pairs.setdefault((row["strain_a"], row["strain_b"]), []).append(counted)
+            pairs.setdefault(study.sheet.pairs[counted.sample], []).append(counted)
     for strains, samples in pairs.items():
         _gather(study, genome, strains, samples)
 
@@ -88,14 +88,14 @@ def _gather(study: StudyInput, genome: SiteNumbers, strains: tuple[str, str], sa
     for counted in samples:
         snp, reads = _oriented(counted, sites, bases, problem)
         depth[snp] += reads.sum(axis=1)
-        if study.parents[counted.sample]["mother"] != study.parents[counted.sample]["father"]:
+        if study.sheet.f1[counted.sample]:
             pooled[snp] += reads
     if (problem == "with other bases than the VCF's").sum() > (problem == "").sum():
         raise InputError(
             f"{samples[0].origin}: most SNPs have other bases in {study.settings.vcf}. Use the same genome "
             "build, and the same two strains, for both."
         )
-    hits = in_exons(sites, exons, genome)
+    hits = _in_exons(sites, exons, genome)
     genes = hits.groupby("snp")["gene"].agg(["min", "max"]).reindex(range(len(sites)), fill_value=-1)
     gene = genes["min"].to_numpy(copy=True)
     problem[(problem == "") & (gene < 0)] = "outside the exons of `genes`"
@@ -103,7 +103,7 @@ def _gather(study: StudyInput, genome: SiteNumbers, strains: tuple[str, str], sa
     usable = np.flatnonzero(problem == "")
     problem[usable[discordant(gene[usable], *pooled[usable].T)]] = "discordant with their gene's other SNPs"
     chosen = np.zeros(len(sites), bool)
-    chosen[spaced(hits[problem[hits["snp"]] == ""], sites, depth, study.settings.snp_spacing)] = True
+    chosen[_spaced(hits[problem[hits["snp"]] == ""], sites, depth, study.settings.snp_spacing)] = True
     problem[(problem == "") & ~chosen] = f"within {study.settings.snp_spacing} bases of a deeper SNP"
     _account(study, strains, problem, (gene >= 0).mean(), samples[0].origin)
     if (lost := np.setdiff1d(hits["gene"], gene[chosen])).size:
@@ -168,3 +168,38 @@ def _account(study: StudyInput, strains: tuple[str, str], problem: np.ndarray, e
         f"VCF and {exonic:.1%} matched an exon; {used:,} were used to tell {strains[0]} from {strains[1]}."
         + (f" Dropped: {dropped}." if dropped else "")
     )
+
+
+def _in_exons(sites: Rows, exons: pd.DataFrame, genome: SiteNumbers) -> pd.DataFrame:
+    """Each `snp` (a place in the sorted `sites`) with every `gene` and `transcript` that holds it.
+
+    `offset` is its distance from the transcript's left end, introns not counted.
+    """
+    start, end = (genome.sites(exons["chrom"], exons[side]) for side in ("start", "end"))
+    gene, transcript = pd.factorize(exons["gene"])[0], exons.groupby(["gene", "transcript"]).ngroup()
+    order = np.lexsort([start, transcript])
+    start, end, gene, transcript = start[order], end[order], gene[order], transcript.to_numpy()[order]
+    before = np.cumsum(end - start + 1) - (end - start + 1)
+    first = np.searchsorted(sites, start)
+    size = np.maximum(np.searchsorted(sites, end, side="right") - first, 0)
+    exon = np.repeat(np.arange(len(start)), size)
+    snp = first[exon] + np.arange(len(exon)) - (np.cumsum(size) - size)[exon]
+    offset = before[exon] - before[np.searchsorted(transcript, transcript)][exon] + sites[snp] - start[exon]
+    return pd.DataFrame({"snp": snp, "gene": gene[exon], "transcript": transcript[exon], "offset": offset})
+
+
+def _spaced(hits: pd.DataFrame, sites: Rows, depth: Floats, spacing: int) -> Rows:
+    """Each gene's deepest SNP, then the deepest that shares no fragment with those chosen, and so on."""
+    order = np.lexsort([hits["snp"], -depth[hits["snp"]], hits["gene"]])
+    snp, gene, transcript, offset = hits[["snp", "gene", "transcript", "offset"]].to_numpy()[order].T
+    chosen = [snp[:0]]
+    while snp.size:
+        _, first, group = np.unique(gene, return_index=True, return_inverse=True)
+        best = snp[first][group]
+        chosen.append(snp[first])
+        anchor = np.full(transcript.max() + 1, np.inf)
+        anchor[transcript[snp == best]] = offset[snp == best]
+        near = np.minimum(np.abs(sites[snp] - sites[best]), np.abs(offset - anchor[transcript])) < spacing
+        left = ~np.isin(snp, snp[near])
+        snp, gene, transcript, offset = snp[left], gene[left], transcript[left], offset[left]
+    return np.concatenate(chosen)

@@ -281,10 +281,9 @@ def _titled_slot(file: CountFile, label: str, sample: int) -> str | None:
 def _refuse_unknown_alleles(file: CountFile, titles: list[str]) -> None:
     """Allele counts under names that mean nothing must not pass for a study of totals."""
     if len(titles) >= 2 and file.role in ("", "alleles") and "total" not in file.study.count_columns:
-        row = file.study.parents[file.samples.rows[0]]
+        a, b = file.study.sheet.pairs[file.samples.rows[0]]
         raise InputError(
-            f"{file.table.name}: the columns {listed(titles)} name neither the sheet's strains "
-            f"({row['strain_a']}, {row['strain_b']}) nor `maternal` and `paternal`. Say what they are, as in "
-            f"`alleles: {{NAME: {row['strain_a']}, NAME: {row['strain_b']}}}`, or read only the totals with "
-            "`counts: {total: FILE}`."
+            f"{file.table.name}: the columns {listed(titles)} name neither the sheet's strains ({a}, {b}) nor "
+            f"`maternal` and `paternal`. Say what they are, as in `alleles: {{NAME: {a}, NAME: {b}}}`, or read only "
+            "the totals with `counts: {total: FILE}`."
         )

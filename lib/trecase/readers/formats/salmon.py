@@ -18,7 +18,7 @@ from trecase.experiment import Flags, Floats
 from trecase.readers.count_file import CountFile
 from trecase.readers.files import open_text, reading
 from trecase.readers.haplotypes import split_alleles
-from trecase.readers.names import GENE, TRANSCRIPT, gene_key
+from trecase.readers.names import GENE, TRANSCRIPT, gene_keys
 from trecase.readers.study import StudyInput
 from trecase.readers.table import Rows, Table, Texts
 from trecase.text import counted, listed, percentage
@@ -97,18 +97,18 @@ def _genes_of_transcripts(file: CountFile) -> dict[str, str]:
     study.used.add("transcripts")
     exons = study.annotation("transcripts") if "transcripts" in study.tables else study.exons
     if exons is not None:
-        pairs = exons[["transcript", "gene"]].to_numpy(object)
+        transcripts, genes = exons["transcript"], exons["gene"].tolist()
     elif "transcripts" in study.tables:
         table = study.side_table("transcripts")
         bare = not any(table.header) and len(table.header) > 1
         columns = (0, 1) if bare else (table.need(*TRANSCRIPT), table.need(*GENE))
-        pairs = np.column_stack([table.text(column) for column in columns])
+        transcripts, genes = map(table.text, columns)
     else:
         raise InputError(
             f"{file.table.name} counts transcripts. Set `transcripts` to a table with `transcript` and "
             "`gene`, or `genes` to a GTF."
         )
-    return {gene_key(transcript): gene for transcript, gene in pairs if gene}
+    return {key: gene for key, gene in zip(gene_keys(transcripts).to_pylist(), genes, strict=True) if gene}
 
 
 def allele_suffixes(table: Table) -> list[str]:
@@ -139,10 +139,9 @@ def _index(file: CountFile, column: int, genes: dict[str, str]) -> _Index:
     if not suffixes:
         split, suffixes = _split(names).rename(columns={"suffix": "allele"}), endings
     allele = pd.Index(suffixes, dtype=str).get_indexer(split["allele"])
-    stems = [gene_key(stem.partition("|")[0]) for stem in np.where(allele >= 0, split["stem"], names)]
-    found = np.array(
-        [genes.get(gene_key(x)) or genes.get(stem, "") for stem, x in zip(stems, names, strict=True)], object
-    )
+    stems = gene_keys([x.partition("|")[0] for x in np.where(allele >= 0, split["stem"], names)]).to_pylist()
+    keys = zip(gene_keys(names).to_pylist(), stems, strict=True)
+    found = np.array([genes.get(whole) or genes.get(stem, "") for whole, stem in keys], object)
     # A diploid annotation marks the genes as it marks the transcripts, or marks the genes alone.
     of_genes, suffixes = (split_alleles(found, suffixes), suffixes) if suffixes else _marked(study, found)
     if suffixes:
