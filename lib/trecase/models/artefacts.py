@@ -19,8 +19,8 @@ _NEGLIGIBLE = 0.02  # in log odds: half a percent of the reads
 _TRIVIAL = logit(0.51)
 _ONE_COPY = 0.9  # a maternal share that a male's X, or an organelle, reaches despite misassigned reads
 _READS_FOR_ONE_SAMPLE = 10
-_ALLOWANCE_STEP = 1.5
-_ALLOWANCES = 3 * _ALLOWANCE_STEP ** np.arange(7)  # factors on the odds that a profile predicts, for its error
+_ALLOWANCE_STEP = 1.4
+_ALLOWANCES = 2 * _ALLOWANCE_STEP ** np.arange(9)  # factors on the share that a profile predicts, for its error
 _CLEAR = 3.0  # standard errors
 
 

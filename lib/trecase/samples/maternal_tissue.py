@@ -41,15 +41,15 @@ def maternal_share(experiment: Experiment, layout: Layout) -> Floats:
 def explained_effect(experiment: Experiment, layout: Layout, shares: Floats, allowance: float) -> Floats:
     """The most maternal log ratio (paternal over maternal) that the tissue could give each biallelic gene.
 
-    The profile is of other animals, so a gene may have `allowance` times the predicted odds of maternal reads.
+    The profile is of other animals, so a gene may have `allowance` times the predicted share of reads from it.
     It is 0 without a profile, and for the genes that the profile lacks.
     """
     enrichment = _enrichment(experiment)
     if enrichment is None or np.isnan(shares).all():
         return np.zeros(len(experiment.genes))
-    foreign = np.clip(np.nan_to_num(enrichment * shares), 0, 1 - 1e-6)
+    foreign = np.clip(np.nan_to_num(allowance * enrichment * shares), 0, 1 - 1e-6)
     reads = experiment.allelic * np.isfinite(shares)
-    effects = -np.log1p(foreign / (1 - foreign) * allowance / layout.dose)
+    effects = -np.log1p(foreign / (1 - foreign) / layout.dose)
     return np.sum(reads * effects, axis=1) / np.maximum(reads.sum(axis=1), 1)
 
 
