@@ -64,7 +64,7 @@ def test_equal_effects_keep_the_error_rate_and_sharing_keeps_its_own(correlation
     assert below(genes["parent_between_p"], 0.01) < 0.015
     (own, _), (true, false) = (calls_against_truth(genes, x, effects) for x in ("imprinting", "imprinting_shared"))
     assert true > own * (1.15 if not correlation else 1)
-    assert false < 0.12 * (true + false)  # of about 400, and a false gene is so in several levels
+    assert false < 0.1 * (true + false)  # of about 400, and a false gene is so in several levels
 
 
 def test_unrelated_levels_lose_nothing():
