@@ -67,6 +67,14 @@ def test_equal_effects_keep_the_error_rate_and_sharing_keeps_its_own(correlation
     assert false < 0.1 * (true + false)  # of about 400, and a false gene is so in several levels
 
 
+def test_a_gene_that_is_noisy_in_every_level_is_not_found_to_differ():
+    effects = tissue_effects(5000, 6, seed=3)
+    rho = realistic_genome(len(effects), heavy_tails=True, seed=3)["rho"]
+    found = trecase.compare(tissues(effects, plant={"rho": rho}))["parent_between_fdr"] <= 0.05
+    assert found.sum() > 50
+    assert (found & ~effects.any(axis=1)).sum() < 0.075 * found.sum()
+
+
 def test_unrelated_levels_lose_nothing():
     effects = tissue_effects(3000, 4, related=False)
     genes = trecase.fit(tissues(effects))

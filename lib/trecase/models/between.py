@@ -11,20 +11,22 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
-from scipy.special import expit, fdtrc, logit
+from scipy.special import expit, fdtrc, logit, stdtr
 
 from trecase.experiment import Floats
+from trecase.models.background import counting_noise
 from trecase.models.effects import critical_t
-from trecase.models.pvalues import SMALLEST_P, adjust
+from trecase.models.pvalues import SMALLEST_P, adjust, simes, statistic_at
 from trecase.models.table import reported
 
 if TYPE_CHECKING:
     from trecase.models.fits import LevelFit
 
-_ROUNDS = 4
-_MORE_DF = 0.4
-_AVERAGE_EFFECT = 3.5  # standard errors. Fewer would pick out noisy genes, which also seem to differ
-_LEAST_LIKELY = 0.01  # of the genes, which bounds their weight
+_ROUNDS, _SCORING_ROUNDS = 4, 6
+_LEAST_GENES = 50
+_PLAIN = 4.0  # standard errors, within which a gene is taken to have no imprinting
+_ANYWHERE_FDR, _AVERAGE_P = 0.1, 0.05  # what makes a gene likely to differ: an effect in some level, and on average
+_LEAST_LIKELY = 20  # genes, which bounds their weight
 _LEAST_SCALE = 1e-4
 _LEAST_RATIO = 0.5  # of the two scales. Beside silence, the end of the range cuts the outer one short
 
@@ -37,6 +39,8 @@ class Angles(NamedTuple):
     above: Floats
     df: Floats
     zero: Floats  # where there is no effect
+    p: Floats  # of the effect, in each level alone
+    noise: Floats  # the factor that the gene's replicates in the other levels have put on the scales
 
     @classmethod
     def of(cls, levels: Sequence["LevelFit"], effect: str) -> "Angles":
@@ -52,15 +56,16 @@ class Angles(NamedTuple):
         below, above = np.array([estimate - low, high - estimate]) / critical_t(df)
         below, above = np.maximum(below, above * _LEAST_RATIO), np.maximum(above, below * _LEAST_RATIO)
         zero = np.where(on_totals, 0.0, angle(np.zeros(1), dose))[None]
-        return cls(
-            np.where(allelic | on_totals, estimate, np.nan), below + _LEAST_SCALE, above + _LEAST_SCALE, df, zero
-        )
+        noise = _noise_factors(levels) if effect == "parent" else np.ones_like(below)
+        below, above = np.array([below, above]) * noise + _LEAST_SCALE
+        p = np.array([level.results[effect, "p"] for level in levels])
+        return cls(np.where(allelic | on_totals, estimate, np.nan), below, above, df, zero, p, noise)
 
     def test_equal(self) -> tuple[Floats, Floats]:
         """The p-value against one effect in all the levels that have an estimate, and its false discovery rate.
 
         A gene that is noisier than its replicates suggest is so in every level. So the degrees of freedom do not add up
-        with the levels, and are little more than the average one's.
+        with the levels, and are the average one's.
         """
         known = np.isfinite(self.estimate + self.below + self.above)
         estimate, weights = np.where(known, [self.estimate, 1 / (self.below * self.above)], 0.0)
@@ -68,14 +73,41 @@ class Angles(NamedTuple):
         for _ in range(_ROUNDS):
             common = (weights * estimate).sum(axis=0) / np.maximum(weights.sum(axis=0), 1e-300)
             weights = np.where(known, np.where(common < estimate, self.below, self.above) ** -2.0, 0.0)
-        df = (contrasts + 1) * (1 + _MORE_DF / contrasts) / np.where(known, 1 / self.df, 1e-300).sum(axis=0)
+        df = (contrasts + 1) / np.where(known, 1 / self.df, 1e-300).sum(axis=0)
         p = np.maximum(fdtrc(contrasts, df, (weights * (estimate - common) ** 2).sum(axis=0) / contrasts), SMALLEST_P)
-        # Most genes that differ have an effect on average. Where they are equal, that says nothing of the difference,
-        # so those genes can be given half of the error rate.
-        likely = np.isfinite(p) & (np.abs(common - self.zero[0]) * np.sqrt(weights.sum(axis=0)) > _AVERAGE_EFFECT)
-        share = likely.sum() / max(np.isfinite(p).sum(), 1)
-        weight = np.where(likely, 1 + 1 / max(share, _LEAST_LIKELY), 1) / (1 + min(share / _LEAST_LIKELY, 1))
-        return p, np.minimum(adjust(p / weight), 1)
+        average = 2 * stdtr(df, -np.abs(common - self.zero[0]) * np.sqrt(weights.sum(axis=0)))
+        likely = np.isfinite(p) & (adjust(simes(self.p)) <= _ANYWHERE_FDR) & (average <= _AVERAGE_P)
+        # Only a gene with an effect can differ, so those that show one get half of the error rate.
+        weight = (1 + likely * max(np.isfinite(p).sum() / max(likely.sum(), _LEAST_LIKELY), 1)) / 2
+        return p, np.clip(adjust(p / weight), p, 1)
+
+
+def variances(levels: Sequence["LevelFit"]) -> tuple[Floats, Floats]:
+    """One sample's counting noise, and that with its dispersion: levels by genes."""
+    counting = np.array([counting_noise(level.study.mean_allelic) for level in levels])
+    return counting, counting + [level.results["model", "rho"] for level in levels]
+
+
+def _noise_factors(levels: Sequence["LevelFit"]) -> Floats:
+    """The factor on each standard error that the gene's replicates in all the levels call for.
+
+    A gene that is noisy in the other levels is probably noisier in this one than its few replicates show. By how much
+    is learnt from the genes without imprinting, by a regression of their statistics.
+    """
+    counting, variance = variances(levels)
+    squares = statistic_at(np.array([level.results["imprinting", "plain_p"] for level in levels]), 1)
+    known, own = np.isfinite(variance), np.zeros_like(variance)
+    for level, genes in enumerate(known):
+        if genes.sum() >= _LEAST_GENES:
+            trend, logs = np.vander(np.log(counting[level, genes]), 3), np.log(variance[level, genes])
+            own[level, genes] = logs - trend @ np.linalg.lstsq(trend, logs)[0]
+    others = (own.sum(axis=0) - own) / np.maximum(known.sum(axis=0) - known, 1)
+    plain = known & (squares < _PLAIN**2)
+    terms, slopes = np.column_stack([np.ones(plain.sum()), own[plain], others[plain]]), np.zeros(3)
+    information = terms.T @ terms / 2 + np.eye(3)  # with a standard normal prior on each slope
+    for _ in range(_SCORING_ROUNDS):
+        slopes += np.linalg.solve(information, (squares[plain] / np.exp(terms @ slopes) - 1) @ terms / 2 - slopes)
+    return np.exp((slopes[1] * own + slopes[2] * others) / 2)
 
 
 def angle(log_odds: Floats, dose: float) -> Floats:
@@ -83,14 +115,16 @@ def angle(log_odds: Floats, dose: float) -> Floats:
     return np.arcsin(np.sqrt(expit(log_odds - logit(dose))))
 
 
-def between_levels(levels: Sequence["LevelFit"], name: str = "between") -> dict[str, Floats]:
+def between_levels(levels: Sequence["LevelFit"], parent: Angles, name: str = "between") -> dict[str, Floats]:
     """The `EFFECT_NAME_p` and `_fdr` of each effect that several of these levels have."""
-    columns: dict[str, Floats] = {}
-    for effect, compared in (("strain", _comparable_strains(levels)), ("parent", levels)):
-        if len(compared) > 1:
-            p, fdr = Angles.of(compared, effect).test_equal()
-            columns |= {f"{effect}_{name}_p": p, f"{effect}_{name}_fdr": fdr}
-    return columns
+    effects, alike = {"parent": parent}, _comparable_strains(levels)
+    if len(alike) > 1:
+        effects["strain"] = Angles.of(alike, "strain")
+    return {
+        f"{effect}_{name}_{part}": values
+        for effect, angles in effects.items()
+        for part, values in zip(("p", "fdr"), angles.test_equal(), strict=True)
+    }
 
 
 def _comparable_strains(levels: Sequence["LevelFit"]) -> Sequence["LevelFit"]:

@@ -24,7 +24,7 @@ def call_genes(fits: Fits) -> Calls:
     """Call every gene at the settings' `fdr`: in each level by itself, and with the evidence of the others."""
     experiment, levels = fits.estimates.checked.experiment, list(fits.levels.values())
     own = [call_imprinting(level.results, level.artefacts) for level in levels]
-    shared = share_evidence(levels, own) if len(levels) > 1 else None
+    shared = share_evidence(levels, own, fits.parent_angles) if len(levels) > 1 else None
     columns, applied = {}, {}
     for k, (name, level) in enumerate(fits.levels.items()):
         calls, record = _call_level(level, own[k])

@@ -10,7 +10,7 @@ import pandas as pd
 from trecase.columns import EFFECTS, TESTS
 from trecase.experiment import Flags, Floats
 from trecase.models.artefacts import Artefacts
-from trecase.models.between import between_levels
+from trecase.models.between import Angles, between_levels
 from trecase.models.eligibility import Eligibility
 from trecase.models.escape import escape, x_inactivation
 from trecase.models.moderated.method import Moderated
@@ -72,7 +72,11 @@ class Fits:
     @cached_property
     def between(self) -> dict[str, Floats]:
         """The tests between the levels."""
-        return between_levels(list(self.levels.values()))
+        return between_levels(list(self.levels.values()), self.parent_angles) if len(self.levels) > 1 else {}
+
+    @cached_property
+    def parent_angles(self) -> Angles:
+        return Angles.of(list(self.levels.values()), "parent")
 
     @cached_property
     def applied(self) -> dict[str, Applied]:

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from trecase.columns import LEVELS
-from trecase.experiment import Flags, Floats
+from trecase.experiment import Flags
 from trecase.models.between import Angles, between_levels
 from trecase.models.fits import Fits
 from trecase.models.imprinting import UNCONFIRMED, Imprinting
-from trecase.models.pvalues import adjust, tail
+from trecase.models.pvalues import adjust, mean_error, simes, tail
 from trecase.models.sharing import Shared
 
 
@@ -20,7 +20,7 @@ def levels_table(fits: Fits, own: Sequence[Imprinting], shared: Shared) -> pd.Da
     fdr, tested = experiment.settings.fdr, (calls != "").sum(axis=0)
     called = {call: calls == call for call in ("maternal", "paternal", UNCONFIRMED, "biallelic")}
     imprinted = called["maternal"] | called["paternal"]
-    anywhere_fdr = np.fmin(adjust(_simes(np.array([level.p for level in own]))), _mean_error(shared.error))
+    anywhere_fdr = np.fmin(adjust(simes(np.array([level.p for level in own]))), mean_error(shared.error))
     anywhere = imprinted.any(axis=0) & (anywhere_fdr <= fdr)
     differs = anywhere & (fits.between["parent_between_fdr"] <= fdr)
     both_parents = called["maternal"].any(axis=0) & called["paternal"].any(axis=0)
@@ -29,7 +29,7 @@ def levels_table(fits: Fits, own: Sequence[Imprinting], shared: Shared) -> pd.Da
         "": tested == 0,
         "switches": differs & both_parents,
         "everywhere": anywhere & ~both_parents & (imprinted.sum(axis=0) == tested) & (tested > 1),
-        "some_levels": differs & _weaker(Angles.of(list(fits.levels.values()), "parent"), imprinted, uncalled, fdr),
+        "some_levels": differs & _weaker(fits.parent_angles, imprinted, uncalled, fdr),
         "somewhere": anywhere,
         UNCONFIRMED: called[UNCONFIRMED].any(axis=0),
         "biallelic": called["biallelic"].sum(axis=0) == tested,
@@ -43,22 +43,10 @@ def levels_table(fits: Fits, own: Sequence[Imprinting], shared: Shared) -> pd.Da
         **{f"levels_{call}": genes.sum(axis=0) for call, genes in called.items()},
         **{f"{parent}_in": _names(names, called[parent]) for parent in ("maternal", "paternal")},
         **fits.between,
-        **between_levels([fits.levels[name] for name in experiment.contrast], "contrast"),
     }
+    if pair := [fits.levels[name] for name in experiment.contrast]:
+        columns |= between_levels(pair, Angles.of(pair, "parent"), "contrast")
     return pd.DataFrame(columns)[[name for name in LEVELS if name in columns]]
-
-
-def _simes(p: Floats) -> Floats:
-    """Each gene's p-value against no effect in any level. It holds where the levels' errors are correlated."""
-    ranks = np.arange(1, len(p) + 1)[:, None]
-    return np.minimum(np.fmin.reduce(np.sort(p, axis=0) * np.isfinite(p).sum(axis=0) / ranks), 1)
-
-
-def _mean_error(error: Floats) -> Floats:
-    """The mean probability of error among the genes that are at least as sure: a false discovery rate."""
-    ordered = np.sort(error)
-    rates = np.cumsum(ordered) / np.arange(1, len(error) + 1)
-    return rates[np.searchsorted(ordered, error, side="right") - 1]
 
 
 def _weaker(angles: Angles, imprinted: Flags, uncalled: Flags, alpha: float) -> Flags:

@@ -20,6 +20,19 @@ def adjust(p: ArrayLike) -> Floats:
     return adjusted
 
 
+def simes(p: Floats) -> Floats:
+    """Each gene's p-value against no effect in any level. It holds where the levels' errors are correlated."""
+    ranks = np.arange(1, len(p) + 1)[:, None]
+    return np.minimum(np.fmin.reduce(np.sort(p, axis=0) * np.isfinite(p).sum(axis=0) / ranks), 1)
+
+
+def mean_error(error: Floats) -> Floats:
+    """The mean probability of error among the genes that are at least as sure: a false discovery rate."""
+    ordered = np.sort(error)
+    rates = np.cumsum(ordered) / np.arange(1, len(error) + 1)
+    return rates[np.searchsorted(ordered, error, side="right") - 1]
+
+
 def tail(statistic: Floats, df: int) -> Floats:
     """The chi-square's upper tail. On one degree of freedom the normal's is many times faster."""
     statistic = np.maximum(statistic, 0)

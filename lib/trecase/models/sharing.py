@@ -13,11 +13,9 @@ import numpy as np
 from scipy.special import ndtri, softmax
 
 from trecase.experiment import Flags, Floats
-from trecase.models.background import counting_noise
-from trecase.models.between import Angles, angle
+from trecase.models.between import Angles, angle, variances
 from trecase.models.fits import LevelFit
 from trecase.models.imprinting import Imprinting
-from trecase.samples.study import Study
 from trecase.workers import chunks
 
 _PARENTS = ["maternal", "paternal"]
@@ -26,7 +24,7 @@ _SIZE_SPREAD = 0.3  # of a gene's effect between levels, as a share of it
 _SHARES = (0.2, 0.5, 0.999)  # of the levels; a further class has about one of them
 _PLAIN = 3.0  # genes within so many standard errors show the correlation of errors
 _NOISIER = 5.0  # the factor on the dispersion of a gene that chance takes far
-_ROUNDS, _SCORING_ROUNDS = 200, 6
+_ROUNDS = 200
 _LEAST_GENES = 50
 _MOST_ERROR = 0.5  # no call that is more likely wrong than right is made, however sure the others are
 
@@ -46,10 +44,10 @@ class _Evidence(NamedTuple):
     biological: Floats  # the part of the variance that is not counting noise
 
 
-def share_evidence(levels: Sequence[LevelFit], own: Sequence[Imprinting]) -> Shared:
+def share_evidence(levels: Sequence[LevelFit], own: Sequence[Imprinting], angles: Angles) -> Shared:
     """Keep each level's own calls, and add the likeliest others while the false discovery rate holds."""
     calls = np.array([level.call for level in own], object)
-    evidence, dose = _evidence(levels, own), levels[0].study.layout.dose
+    evidence, dose = _evidence(levels, own, angles), levels[0].study.layout.dose
     usable = np.isfinite(evidence.scale)
     genes, error = np.flatnonzero(usable.any(axis=0)), np.full(calls.shape[1], np.nan)
     if len(genes) < _LEAST_GENES:
@@ -77,48 +75,21 @@ def share_evidence(levels: Sequence[LevelFit], own: Sequence[Imprinting]) -> Sha
     return Shared(calls, error)
 
 
-def _evidence(levels: Sequence[LevelFit], own: Sequence[Imprinting]) -> _Evidence:
-    angles = Angles.of(levels, "parent")
+def _evidence(levels: Sequence[LevelFit], own: Sequence[Imprinting], angles: Angles) -> _Evidence:
     gap = angles.estimate - angles.zero
     plain = np.array([level.results["imprinting", "plain_p"] for level in levels])
     guarded = np.maximum(plain, np.nan_to_num([level.results["parent", "artefact_p"] for level in levels]))
-    plain, guarded = -ndtri(np.array([plain, guarded]) / 2)
+    plain, guarded = -ndtri(np.array([plain, guarded]) / 2) / angles.noise
     scale = np.where(plain > 1, np.abs(gap) / np.maximum(plain, 1), np.where(gap > 0, angles.below, angles.above))
     usable = (
         np.isfinite(scale + guarded)
         & (scale > 0)
         & np.array([np.where(side < 0, *x.may_borrow) for side, x in zip(gap, own, strict=True)])
     )
-    counting = np.array([counting_noise(_depth(level.study)) for level in levels])
-    variance = counting + [level.results["model", "rho"] for level in levels]
+    counting, variance = variances(levels)
     inflation = np.array([[level.record.allelic.inflation if level.record.allelic else 1.0] for level in levels])
-    factor = _noise_factors(plain, np.where(usable, variance, np.nan), counting)
-    evidence = [np.sign(gap) * guarded / factor, scale * factor, 1 - counting / (inflation * variance)]
+    evidence = [np.sign(gap) * guarded, scale, 1 - counting / (inflation * variance)]
     return _Evidence(*np.where(usable, evidence, [[[0.0]], [[np.inf]], [[0.0]]]))
-
-
-def _depth(study: Study) -> Floats:
-    return study.experiment.allelic[:, study.layout.alleles].sum(axis=1) / max(study.layout.alleles.sum(), 1)
-
-
-def _noise_factors(z: Floats, variance: Floats, counting: Floats) -> Floats:
-    """The factor on each standard error that the gene's replicates in all the levels call for.
-
-    A gene that is noisy in the other levels is probably noisier in this one than its few replicates show. By how much
-    is learnt from the genes without imprinting, by a regression of their squared deviates.
-    """
-    known, own = np.isfinite(variance), np.zeros_like(variance)
-    for level, genes in enumerate(known):
-        if genes.sum() >= _LEAST_GENES:
-            trend, logs = np.vander(np.log(counting[level, genes]), 3), np.log(variance[level, genes])
-            own[level, genes] = logs - trend @ np.linalg.lstsq(trend, logs)[0]
-    others = (own.sum(axis=0) - own) / np.maximum(known.sum(axis=0) - known, 1)
-    plain = known & (np.abs(z) < _PLAIN + 1)
-    terms, slopes = np.column_stack([np.ones(plain.sum()), own[plain], others[plain]]), np.zeros(3)
-    information = terms.T @ terms / 2 + np.eye(3)  # with a standard normal prior on each slope
-    for _ in range(_SCORING_ROUNDS):
-        slopes += np.linalg.solve(information, (z[plain] ** 2 / np.exp(terms @ slopes) - 1) @ terms / 2 - slopes)
-    return np.exp((slopes[1] * own + slopes[2] * others) / 2)
 
 
 def _weights(evidence: _Evidence, usable: Flags) -> Floats:

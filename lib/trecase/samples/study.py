@@ -66,6 +66,11 @@ class Study:
         return gc_effects(self.experiment, self.log_sizes)
 
     @cached_property
+    def mean_allelic(self) -> Floats:
+        """Each gene's allele-specific reads in the average F1 sample."""
+        return self.experiment.allelic[:, self.layout.alleles].sum(axis=1) / max(self.layout.alleles.sum(), 1)
+
+    @cached_property
     def balance(self) -> Balance:
         return estimate_balance(self.experiment, self.layout)
 
