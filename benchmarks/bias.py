@@ -50,7 +50,7 @@ def models() -> None:
 def reads() -> None:
     from trecase.mapping import simulate_bias
     from trecase.mapping.parents import Parents
-    from trecase.mapping.random_genomes import pair_with_duplications
+    from trecase.studies.leon_novelo import pair_with_duplications
 
     with TemporaryDirectory() as folder:
         files = Parents(*pair_with_duplications(20_000, length=1500, duplicated=0.1), 100).write_fasta(Path(folder))

@@ -14,7 +14,7 @@ from trecase.errors import InputError
 from trecase.likelihood.model import Flags, Floats
 from trecase.records import Counting
 from trecase.settings import Settings
-from trecase.text import listed
+from trecase.text import counted, listed
 
 #: Columns that `Experiment.genes` and `.samples` always have, each with the value that means "not given".
 GENE_COLUMNS: dict[str, Any] = {
@@ -32,10 +32,10 @@ GENE_COLUMNS: dict[str, Any] = {
 }
 SAMPLE_COLUMNS: dict[str, Any] = {"sex": "", "assay": "rna", "library_size": np.nan, "tau": np.nan}
 
-_MITOCHONDRIA = ("m", "mt", "mtdna", "mito", "mitochondria", "mitochondrion", "mitochondrion_genome")
 #: The column of `split_by` that names the pair of strains. It is made if the sheet has several pairs and lacks it.
 PAIR = "pair"
 
+_MITOCHONDRIA = ("m", "mt", "mtdna", "mito", "mitochondria", "mitochondrion", "mitochondrion_genome")
 _ORGANELLES = (*_MITOCHONDRIA, "c", "pt", "pltd", "plastid", "chloroplast")
 _CHROMOSOME_KINDS = {"x": "x", "y": "y", "z": "zw", "w": "zw"} | dict.fromkeys(_ORGANELLES, "organelle")
 _MOUSE_XIST = "ensmusg00000086503"
@@ -219,7 +219,7 @@ class Experiment:
 
     def __repr__(self) -> str:
         measured = [name for name, x in (("totals", self.total), ("alleles", self.a)) if not np.isnan(x).all()]
-        sizes = (f"{n:,} {noun}{'s' * (n != 1)}" for n, noun in zip(self.total.shape, ("gene", "sample"), strict=True))
+        sizes = map(counted, self.total.shape, ("gene", "sample"))
         return f"Experiment: {', '.join(sizes)}, {' and '.join(measured)}"
 
     def _repr_html_(self) -> str:

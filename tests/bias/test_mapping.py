@@ -11,9 +11,9 @@ from typer.testing import CliRunner
 import trecase
 from trecase import InputError
 from trecase.mapping import simulate_bias, simulate_bias_command, windows
-from trecase.mapping.random_genomes import pair_with_duplications, random_genes, with_snps
 from trecase.mapping.sequences import read_genes
 from trecase.simulation import draw_counts, realistic_genome, sample_sheet, write_experiment
+from trecase.studies.leon_novelo import pair_with_duplications, random_genes, with_snps
 
 pybwa, pysam = pytest.importorskip("pybwa"), pytest.importorskip("pysam")
 FLANK = "GATTACAGGCTTAACCGTCA"

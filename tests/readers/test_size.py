@@ -9,7 +9,7 @@ import pytest
 from trecase import InputError
 from trecase.readers import files, tabular
 from trecase.readers.genome import read_exons
-from trecase.readers.workbook import workbook_text
+from trecase.readers.tabular import workbook_text
 from trecase.settings.file import read_settings
 
 

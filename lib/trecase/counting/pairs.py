@@ -75,20 +75,20 @@ def _merge_calls(words: Integers, one: int, other: int, out: Integers, top: int)
 @kernel
 def _count(words: Integers, one: int, other: int, sums: Any, out: Integers, filled: int) -> int:
     """Count one pair. A read without a mate is given as both."""
-    fates, totals, senses, lone = sums
+    fates, totals, by_strand, unpaired = sums
     fate = min(words[one + FATE], words[other + FATE])
     if fate == IMPROPER and one == other:
         fate = PASSED
     fates[fate] += 1
-    lone[words[one + ROLE]] += one == other
+    unpaired[words[one + ROLE]] += one == other
     if fate == PASSED:
         either = _gene(words, one, other, FORWARD | REVERSE)
         forward, reverse = _gene(words, one, other, FORWARD), _gene(words, one, other, REVERSE)
         for i, gene in enumerate((either, forward, reverse)):
             totals[i, gene] += 1
             out[filled + GENE + i] = gene
-        senses[0] += forward >= 0 and reverse == NO_GENE
-        senses[1] += reverse >= 0 and forward == NO_GENE
+        by_strand[0] += forward >= 0 and reverse == NO_GENE
+        by_strand[1] += reverse >= 0 and forward == NO_GENE
         top = _merge_calls(words, one, other, out, filled + CALLS)
         if top > filled + CALLS:
             out[filled + SIZE], out[filled + PAIRS] = top - filled, 1

@@ -41,16 +41,16 @@ class Tally(NamedTuple):
     Attributes:
         fates: those left out by each of `walk.FILTERS`, and those that passed.
         totals: for each of `pairs.STRANDEDNESS`, those of each gene, of several and of none.
-        senses: those whose first read is sense, and antisense, to the only gene there.
-        lone: reads that have no mate, and first and second reads whose mate is not in the file.
+        by_strand: those whose first read is sense, and antisense, to the only gene there.
+        unpaired: reads that have no mate, and first and second reads whose mate is not in the file.
         pairs, genes: for each pattern of alleles, its pairs and their gene under each strandedness.
         pattern, snp, allele: the calls of all the patterns.
     """
 
     fates: Integers
     totals: Integers
-    senses: Integers
-    lone: Integers
+    by_strand: Integers
+    unpaired: Integers
     pairs: Integers
     genes: Integers
     pattern: Integers
@@ -59,7 +59,7 @@ class Tally(NamedTuple):
 
     @property
     def strandedness(self) -> str:
-        forward, reverse = self.senses.tolist()
+        forward, reverse = self.by_strand.tolist()
         clear = (forward - reverse) ** 2 > 9 * (forward + reverse)
         if clear and max(forward, reverse) > _STRANDED_SHARE * (forward + reverse):
             return "forward" if forward > reverse else "reverse"
@@ -112,7 +112,7 @@ def tally_file(job: Job, stop: Event | None = None) -> Tally:
         else:
             counter.join(np.concatenate(held), final=True)
     tally = counter.add_up()
-    if tally.lone[1:].min() > max(0.49 * tally.fates[1:].sum(), 50):
+    if tally.unpaired[1:].min() > max(0.49 * tally.fates[1:].sum(), 50):
         raise InputError(
             f"{job.path}: the mates of its pairs have different names, so each pair would count twice. "
             "Give both the same name in the FASTQ files, and align again."
@@ -184,9 +184,9 @@ class _Counter:
         heads = starts[:, None] + np.arange(pairs.CALLS)
         pattern = np.repeat(np.arange(len(starts), dtype=np.int32), words[starts + walk.SIZE] - pairs.CALLS)
         snp, allele = np.divmod(np.delete(words, heads.ravel()), 4)
-        fates, totals, senses, lone = self.sums
+        fates, totals, by_strand, unpaired = self.sums
         sizes, genes = words[starts + pairs.PAIRS], words[heads[:, pairs.GENE :]]
-        tally = Tally(fates, totals, senses, lone, sizes, genes, pattern, snp, allele.astype(np.int8))
+        tally = Tally(fates, totals, by_strand, unpaired, sizes, genes, pattern, snp, allele.astype(np.int8))
         self._check_assembly(tally)
         return tally
 

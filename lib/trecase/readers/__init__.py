@@ -51,8 +51,5 @@ def load(source: Source, *, overrides: Mapping[str, Any] | None = None, base: st
     files = tuple(dict.fromkeys(filter(None, [settings.samples, *study.files])))
     notes = tuple(dict.fromkeys(study.matrices.notes))
     experiment = Experiment(sheet.settings, genes, sheet.samples, total, a, b, notes, files, counting=counting)
-    return (
-        replace(experiment, settings=sheet.settings.model_copy(update={"contrast": tuple(experiment.contrast)}))
-        if settings.contrast
-        else experiment
-    )
+    spelt = {"contrast": tuple(experiment.contrast)} if settings.contrast else {}
+    return replace(experiment, settings=sheet.settings.model_copy(update=spelt))

@@ -10,7 +10,7 @@ import pandas as pd
 
 from trecase.errors import InputError
 from trecase.experiment import Flags, Floats
-from trecase.readers.names import ALIGNMENTS, SNP, SampleNames, fold
+from trecase.readers.names import ALIGNMENTS, SNP, SampleNames, name_key
 from trecase.readers.study import StudyInput
 from trecase.readers.table import Column, Rows, Table
 from trecase.text import listed
@@ -71,7 +71,7 @@ class CountFile:
 
         What the settings or SNPsplit name outranks a guess. Among equals the last counts, since tools append.
         """
-        words, found = fold(name).split("_"), []
+        words, found = name_key(name).split("_"), []
         if {"genome1", "genome2"} & set(words):
             self.allele_slots(("genome1", "genome2"), sample, "SNPsplit")
         while words:
@@ -87,7 +87,7 @@ class CountFile:
 
     def is_guess(self, label: str, sample: int) -> bool:
         """Whether a word has its meaning neither from the settings nor from SNPsplit."""
-        return fold(label) not in _SNPSPLIT and self.study.declared(label, sample) is None
+        return name_key(label) not in _SNPSPLIT and self.study.declared(label, sample) is None
 
     def need_owner(self) -> int:
         if self.owner is None:
@@ -197,7 +197,7 @@ class CountFile:
 
 def repeat_remedy(table: Table, first: int, second: int) -> str:
     """What to do about two rows of one gene, which depends on what tells them apart."""
-    differing = {fold(x): x for i, x in enumerate(table.header) if table.cell(i, first) != table.cell(i, second)}
+    differing = {name_key(x): x for i, x in enumerate(table.header) if table.cell(i, first) != table.cell(i, second)}
     if snp := next(filter(None, map(differing.get, SNP)), None):
         return (
             f"The table has a row per SNP (`{snp}`). Do not sum them: a fragment that covers two SNPs would count "

@@ -12,8 +12,7 @@ from trecase.errors import InputError
 from trecase.readers.count_file import CountFile, RowError
 from trecase.readers.formats import alignments, featurecounts, format_of, plain, star
 from trecase.readers.haplotypes import by_haplotype
-from trecase.readers.names import SampleNames, fold
-from trecase.readers.sheet import PLACEHOLDER
+from trecase.readers.names import SampleNames, name_key
 from trecase.readers.study import StudyInput
 from trecase.readers.table import Table
 from trecase.readers.tabular import Tabular
@@ -37,7 +36,6 @@ def read_counts(study: StudyInput, counts: Any) -> Counting | None:
     for tool, files in groupby(_count_files(study, counts, aligned), lambda file: format_of(file.table)):
         tool.read(files)
     counting = alignments.read(study, aligned) if aligned else None
-    _check_columns_found(study)
     check_unused(study)
     return counting
 
@@ -80,11 +78,11 @@ def _roles(study: StudyInput, counts: Any) -> dict[str, Any]:
     if not isinstance(counts, Mapping):
         return {"": counts}
     roles = {str(role): files for role, files in counts.items()}
-    if {"n", "n0b"} <= set(map(fold, roles)):
+    if {"n", "n0b"} <= set(map(name_key, roles)):
         if len(study.settings.strains) != 2:
             raise InputError("rxSeq's `n0B` counts strain B. Say which that is with `strains: [A, B]`.")
         rxseq = {"y": "total", "n": "allelic", "n0b": study.settings.strains[1]}
-        roles = {rxseq.get(fold(role), role): files for role, files in roles.items()}
+        roles = {rxseq.get(name_key(role), role): files for role, files in roles.items()}
     for role in roles:
         if role != "alleles":
             _check_label(study, role, f"`counts` has an entry `{role}`. Its entries can be `alleles`,")
@@ -122,16 +120,3 @@ def _matches(study: StudyInput, path: Path, samples: SampleNames) -> list[Path]:
     named = [match for match in matches if samples.in_path(str(match))[0] is not None] or matches
     study.matrices.not_in_sheet += [match.name for match in matches if match not in named]
     return named
-
-
-def _check_columns_found(study: StudyInput) -> None:
-    """A column that the settings name and no file has is a mistake, not missing data."""
-    for label, pattern in study.settings.columns.items():
-        for sample, name in enumerate(study.sheet.names):
-            slot, column = study.slot(label, sample), study.sheet.fill(pattern, sample)
-            if slot and column and (slot, sample) not in study.matrices.origins:
-                advice = "What stands in braces must be a column of the sheet. " * bool(PLACEHOLDER.search(column))
-                raise InputError(
-                    f"No count file has the column `{column}` for sample {name}, which `columns` gives as "
-                    f"`{label}`. {advice}Correct the setting or the sheet."
-                )

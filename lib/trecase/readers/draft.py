@@ -25,7 +25,7 @@ from trecase.readers.formats import (
 )
 from trecase.readers.formats.plain import DESCRIPTIONS, FILLER, refuse_repeated_titles
 from trecase.readers.haplotypes import paired_endings
-from trecase.readers.names import GENE, SAMPLE, SNP, fold
+from trecase.readers.names import GENE, SAMPLE, SNP, name_key
 from trecase.readers.study import MEANING_OF
 from trecase.readers.table import Table
 from trecase.readers.tabular import read_table
@@ -129,7 +129,7 @@ def _inspect(path: Path, table: Table) -> _Found:
         needs = ["transcripts:    # a table with `transcript` and `gene`, or a GTF"]
         return _Found(*_siblings(path), suffixes, bool(suffixes), needs)
     if tool is emase:
-        haplotypes = [title for title in table.header if fold(title) not in ("locus", "total", "notes")]
+        haplotypes = [title for title in table.header if name_key(title) not in ("locus", "total", "notes")]
         return _Found(*_siblings(path), *((haplotypes, True) if len(haplotypes) == 2 else ([], False)))
     if table.has("BOTH_EXACT"):
         return _Found(*_siblings(path), ["A", "B"], True)
@@ -146,9 +146,9 @@ def _inspect_plain(path: Path, table: Table) -> _Found:
     titles = [
         title
         for column, title in enumerate(table.header)
-        if column not in (gene, sample) and fold(title) not in DESCRIPTIONS and table.is_numeric(column)
+        if column not in (gene, sample) and name_key(title) not in DESCRIPTIONS and table.is_numeric(column)
     ]
-    alleles = [title for title in titles if fold(title) not in MEANING_OF]
+    alleles = [title for title in titles if name_key(title) not in MEANING_OF]
     _refuse_snp_rows(table)
     if sample is not None and sample != gene:
         return _Found(path, _distinct(table, sample), *_allele_titles(alleles))
@@ -206,7 +206,7 @@ def _inspect_unnamed_long(path: Path, table: Table) -> _Found:
     if guessed and table.header[gene]:
         lines.append(f"  gene: {_quoted(table.header[gene])}")
     counts = [title for i, title in enumerate(table.header) if i not in cells and table.is_numeric(i)]
-    alleles = [title for title in counts if fold(title) not in (*MEANING_OF, *DESCRIPTIONS)]
+    alleles = [title for title in counts if name_key(title) not in (*MEANING_OF, *DESCRIPTIONS)]
     return _Found(path, samples, *_allele_titles(alleles), lines)
 
 
@@ -229,7 +229,7 @@ def _split_titles(titles: list[str]) -> tuple[list[str], list[str]]:
         labels = Counter(part["label"] for part in parts)
         samples = list(dict.fromkeys(part["sample"] for part in parts))
         common = [label for label, size in labels.items() if size == len(samples)]
-        names = [label for label in common if fold(label) not in MEANING_OF]
+        names = [label for label in common if name_key(label) not in MEANING_OF]
         replicates = bool(names) and any(all(map(_REPLICATE.fullmatch, words)) for words in (names, samples))
         if 2 <= len(common) <= 4 and len(names) in (0, 2) and not replicates:
             readings.append((len(common) - len(names), samples, names))

@@ -9,7 +9,7 @@ import pandas as pd
 
 from trecase.errors import InputError
 from trecase.experiment import GENE_COLUMNS, Floats
-from trecase.readers.names import CHROM, END, GENE, GENE_IDS, GENE_SYMBOLS, START, chromosome_key, fold, gene_keys
+from trecase.readers.names import CHROM, END, GENE, GENE_IDS, GENE_SYMBOLS, START, chromosome_key, gene_keys, name_key
 from trecase.readers.study import StudyInput
 from trecase.readers.table import Table, Texts
 from trecase.text import aliases, listed, percentage
@@ -99,9 +99,9 @@ def _tissue(study: StudyInput, genes: pd.DataFrame) -> pd.DataFrame:
     row_numbers = len(table.header) > 1 and not table.header[0] and any(table.header) and table.is_numeric(0)
     names = _name_columns(table, otherwise=int(row_numbers))
     for column, title in enumerate(table.header):
-        if column in names or (column == 0 and row_numbers) or fold(title) in _ANNOTATIONS:
+        if column in names or (column == 0 and row_numbers) or name_key(title) in _ANNOTATIONS:
             continue
-        if table.is_numeric(column) or {fold(text) for text in table.text(column)} & {"false", "no"}:
+        if table.is_numeric(column) or {name_key(text) for text in table.text(column)} & {"false", "no"}:
             raise InputError(
                 f"{table.name}: {f'`{title}`' if title else f'column {column + 1}'} holds a value for each gene. "
                 "If it is the tissue's expression, name it `expression`. For a list of the tissue's genes, "
@@ -118,11 +118,11 @@ def _known(study: StudyInput, genes: pd.DataFrame) -> pd.DataFrame:
     """A gene listed with both parents, as one that switches by tissue is, is just `imprinted`."""
     table = study.side_table("known_imprinted")
     said = table.text(1) if table.header == ["", ""] else table.labels(*_EXPRESSED)
-    known = np.array([_PARENTS.get(fold(text), "imprinted") for text in said], dtype=object)
+    known = np.array([_PARENTS.get(name_key(text), "imprinted") for text in said], dtype=object)
     known[table.labels("alternative_parental_allele") != ""] = "imprinted"
     rejected = np.zeros(len(table), bool)
     for verdicts in (said, table.labels("known", "known_ig", "status", "imprinted")):
-        rejected |= [fold(text) in _NOT_IMPRINTED for text in verdicts]
+        rejected |= [name_key(text) in _NOT_IMPRINTED for text in verdicts]
     if rejected.any():
         study.note(f"{rejected.sum():,} rows of `known_imprinted` mark no known imprint and were skipped.")
     pairs = _match_genes(genes, [table.text(column)[~rejected] for column in _name_columns(table)], joined=True)

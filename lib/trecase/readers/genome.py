@@ -160,7 +160,7 @@ def _block_exons(rows: pd.DataFrame, path: Path) -> pd.DataFrame:
     return rows.assign(start=start, end=start + rows["sizes"].astype(int) - 1)
 
 
-class SiteNumbers:
+class Coordinates:
     """Turns a chromosome and a position into one sortable number, the same for `chr7` and `7`."""
 
     def __init__(self) -> None:
@@ -175,7 +175,7 @@ class SiteNumbers:
 
 def exonic(exons: pd.DataFrame) -> Callable[[pd.Series, pd.Series], Flags]:
     """A test of whether positions, given with their chromosomes, lie in an exon."""
-    genome = SiteNumbers()
+    genome = Coordinates()
     starts, ends = (np.sort(genome.sites(exons["chrom"], exons[side])) for side in ("start", "end"))
 
     def inside(chrom: pd.Series, pos: pd.Series) -> Flags:

@@ -6,7 +6,7 @@ from collections import Counter
 from typing import NamedTuple
 from unicodedata import normalize
 
-from trecase.readers.names import HEADER_WORDS, MISSING, fold
+from trecase.readers.names import HEADER_WORDS, MISSING, name_key
 
 _SAMPLED_LINES = 60
 _MOST_COMMENTS = 20_000
@@ -103,7 +103,7 @@ def _header(rows: Rows, width: int) -> tuple[int, list[str] | None]:
 
 def _known_words(cells: list[str]) -> int:
     """How many titles are familiar. Among numbers a single one may be data, such as the allele `total`."""
-    known = [fold(cell) in HEADER_WORDS for cell in cells]
+    known = [name_key(cell) in HEADER_WORDS for cell in cells]
     return sum(known) if known[0] or sum(known) > 1 or not _has_numbers(cells) else 0
 
 

@@ -31,14 +31,14 @@ HEADER_WORDS = frozenset((*GENE, *TRANSCRIPT, *SAMPLE, *CHROM, "mother", "father
 _SEPARATORS = re.compile(r"[\W_]+")
 
 
-def fold(name: str) -> str:
+def name_key(name: str) -> str:
     """A name without its letter case and its choice of separators: `Gene ID` is `gene_id`."""
     return _SEPARATORS.sub("_", unicodedata.normalize("NFKC", name).lower()).strip("_")
 
 
 def as_r_names(name: str) -> str:
     """The same text for `129-1` and the `X129.1` that R makes of it."""
-    return re.sub(r"^x(?=\d)", "", fold(name)) or name
+    return re.sub(r"^x(?=\d)", "", name_key(name)) or name
 
 
 def without_gff3_prefix(ids: Iterable[str]) -> pa.Array:

@@ -13,7 +13,7 @@ from trecase.columns import GENES, IMBALANCE, SAMPLES
 from trecase.errors import InputError
 from trecase.experiment import PAIR, SAMPLE_COLUMNS, Flags, level_names, with_defaults
 from trecase.readers.files import check_limit
-from trecase.readers.names import MISSING, SAMPLE, SampleNames, fold
+from trecase.readers.names import MISSING, SAMPLE, SampleNames, name_key
 from trecase.readers.table import Table, Texts
 from trecase.settings import Settings
 from trecase.text import listed, suggestion
@@ -76,7 +76,7 @@ class Sheet:
         """Replace each `{column}` by the sample's cell, as typed."""
 
         def cell(match: re.Match[str]) -> str:
-            column = self.table.find(*_SPELLINGS.get(fold(match[1]), [match[1]]))
+            column = self.table.find(*_SPELLINGS.get(name_key(match[1]), [match[1]]))
             return match[0] if column is None else self.table.cell(column, sample)
 
         return PLACEHOLDER.sub(cell, pattern)
@@ -145,7 +145,7 @@ def _spelt_as_sheet(settings: Settings, table: Table, at: dict[str, int]) -> Set
     """Check the settings that name columns and samples."""
 
     def named(key: str, name: str, known: list[str], kind: str) -> str:
-        matches = [name] if name in known else [other for other in known if fold(other) == fold(name)]
+        matches = [name] if name in known else [other for other in known if name_key(other) == name_key(name)]
         if len(matches) != 1:
             advice = suggestion(name, known) or f" It has {listed(known, 12)}."
             raise InputError(f"`{key}` names `{name}`, which is not a {kind} of {table.name}.{advice}")
@@ -153,7 +153,7 @@ def _spelt_as_sheet(settings: Settings, table: Table, at: dict[str, int]) -> Set
 
     names = list(table.text(at["sample"]))
     keep_all = [name.lower() for name in settings.keep_samples] == ["all"]
-    columns = [*at, *([] if PAIR in map(fold, at) else [PAIR])]
+    columns = [*at, *([] if PAIR in map(name_key, at) else [PAIR])]
     split = tuple(dict.fromkeys(named("split_by", name, columns, "column") for name in settings.split_columns))
     spelt = {
         "covariates": tuple(dict.fromkeys(named("covariates", x, list(at), "column") for x in settings.covariates)),

@@ -8,7 +8,7 @@ import pandas as pd
 
 from trecase.readers.genome import is_annotation, read_exons
 from trecase.readers.matrices import CountMatrices
-from trecase.readers.names import as_r_names, fold
+from trecase.readers.names import as_r_names, name_key
 from trecase.readers.sheet import Sheet
 from trecase.readers.table import Table
 from trecase.readers.tabular import Preview, Tabular, read_table
@@ -68,7 +68,7 @@ class StudyInput:
     def allele_names(self) -> list[str]:
         """The words that stand for an allele in this study."""
         meanings = {word: word for word in (*self.sheet.strains, *MEANING_OF)} | self.settings.alleles
-        return [word for word, meaning in meanings.items() if MEANING_OF.get(fold(meaning)) in (None, *_PARENTS)]
+        return [word for word, meaning in meanings.items() if MEANING_OF.get(name_key(meaning)) in (None, *_PARENTS)]
 
     def annotation(self, key: str) -> pd.DataFrame | None:
         """The exons in the file of this setting, if that is a GTF or BED."""
@@ -99,7 +99,7 @@ class StudyInput:
     def declared(self, label: str, sample: int) -> str | None:
         """What the setting `alleles` says that a name in the files stands for."""
         for name, meaning in self.settings.alleles.items():
-            if fold(name) == fold(label):
+            if name_key(name) == name_key(label):
                 self.met.add(name)
                 return self.sheet.fill(meaning, sample)
         return None
@@ -108,11 +108,11 @@ class StudyInput:
         """The slot of `CountMatrices` for a strain, a parent or `total`. It is empty if the counts are of no use."""
         label = self.declared(label, sample) or label
         pair = self.sheet.pairs[sample]
-        for same in (str, fold, as_r_names):
+        for same in (str, name_key, as_r_names):
             for slot, strain in zip("ab", pair, strict=True):
                 if same(strain) == same(label):
                     return slot
-        meaning = MEANING_OF.get(fold(label))
+        meaning = MEANING_OF.get(name_key(label))
         if meaning not in _PARENTS:
             return meaning
         return "ab"[pair.index(self.sheet.samples[_PARENTS[meaning]].iloc[sample])] if self.sheet.f1[sample] else ""

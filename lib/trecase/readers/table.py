@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from trecase.errors import InputError
 from trecase.experiment import Flags, Floats
-from trecase.readers.names import MISSING, fold
+from trecase.readers.names import MISSING, name_key
 from trecase.text import listed
 
 Rows = NDArray[np.integer]
@@ -44,13 +44,13 @@ class Column(NamedTuple):
 
     @property
     def texts(self) -> Texts:
-        return self.values.to_numpy(zero_copy_only=False)
+        return np.asarray(self.values)
 
     def matching(self, pattern: str) -> Flags:
-        return _flags(pc.match_substring_regex(self.values, pattern))[self.codes]
+        return np.asarray(pc.match_substring_regex(self.values, pattern))[self.codes]
 
     def among(self, texts: Iterable[str]) -> Flags:
-        return _flags(pc.is_in(self.values, pa.array(list(texts), pa.string())))[self.codes]
+        return np.asarray(pc.is_in(self.values, pa.array(list(texts), pa.string())))[self.codes]
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,16 +79,16 @@ class Table:
     def _positions(self) -> dict[str, list[int]]:
         positions: dict[str, list[int]] = {}
         for position, name in enumerate(self.header):
-            positions.setdefault(fold(name), []).append(position)
+            positions.setdefault(name_key(name), []).append(position)
         return positions
 
     def has(self, *names: str) -> bool:
-        return all(fold(name) in self._positions for name in names)
+        return all(name_key(name) in self._positions for name in names)
 
     def find(self, *names: str) -> int | None:
         """The column with the first of these names that occurs, in any letter case."""
         for name in names:
-            found = self._positions.get(fold(name), [])
+            found = self._positions.get(name_key(name), [])
             found = [position for position in found if self.header[position] == name] or found
             if len(found) > 1:
                 raise InputError(f"{self.name}: {len(found)} columns are named `{name}`. Keep one of them.")
@@ -164,18 +164,14 @@ class Table:
         return numbers
 
 
-def _flags(array: pa.Array) -> Flags:
-    return array.to_numpy(zero_copy_only=False)
-
-
 def _parse(values: pa.Array, whole: bool, separator: str) -> Floats:
     def having(pattern: str) -> Flags:
-        return _flags(pc.match_substring_regex(values, pattern))
+        return np.asarray(pc.match_substring_regex(values, pattern))
 
     def without(rows: Flags, marks: str) -> pa.Array:
         return pc.if_else(rows, pc.replace_substring_regex(values, marks, ""), values) if rows.any() else values
 
-    missing = _flags(pc.is_in(pc.utf8_lower(values), pa.array(MISSING)))
+    missing = np.asarray(pc.is_in(pc.utf8_lower(values), pa.array(MISSING)))
     values = without(having(_GROUPED.replace("MARK", _SPACES)), _SPACES)
     commas, points, grouped = having(","), having(r"\d\.\d"), having(_GROUPED.replace("MARK", ","))
     unclear = np.zeros(len(values), bool)

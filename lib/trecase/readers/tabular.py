@@ -3,11 +3,13 @@
 import csv
 import io
 import re
+import warnings
+import zipfile
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any, TypeAlias
 from unicodedata import normalize
 
 import numpy as np
@@ -19,8 +21,8 @@ import pyarrow.csv
 from trecase.errors import InputError
 from trecase.readers.files import check_limit, count_lines, is_workbook, reading, text_blocks
 from trecase.readers.header import Header, find_header
+from trecase.readers.names import HEADER_WORDS, name_key
 from trecase.readers.table import Column, Rows, Table
-from trecase.readers.workbook import workbook_text
 
 Tabular: TypeAlias = Path | pd.DataFrame
 #: Gets the first rows of a file that takes long to read, so that it can refuse them at once.
@@ -139,6 +141,44 @@ def _even_rows(block: str, header: Header, name: str, lines: Rows) -> tuple[str,
             short = short or line
         writer.writerow((cells + [""] * width)[:width])
     return even.getvalue(), lines[starts[:-1]], short
+
+
+def workbook_text(path: Path) -> str:
+    """The first visible worksheet with a familiar header, or else with any cell, as tab-separated text."""
+    import openpyxl
+
+    try:
+        with path.open("rb") as stream, warnings.catch_warnings(action="ignore"):
+            size = sum(member.file_size for member in zipfile.ZipFile(stream).infolist())
+            check_limit("bytes in a workbook", size, path)
+            sheets = openpyxl.load_workbook(stream, read_only=True, data_only=True).worksheets
+            first = ""
+            for text in (_sheet_text(sheet, path) for sheet in sheets if sheet.sheet_state == "visible"):
+                if text.strip() and any(name_key(x) in HEADER_WORDS for x in find_header(text).titles):
+                    return text
+                first = first if first.strip() else text
+            return first
+    except InputError:
+        raise
+    except Exception as error:  # openpyxl raises whatever its zip and XML parsers do
+        raise InputError(f"{path} is not an xlsx workbook ({error}). Save it as xlsx or CSV.") from None
+
+
+def _sheet_text(sheet: Any, path: Path) -> str:
+    """Only the columns that hold a value: a cell that is merely formatted may lie 16,000 columns away."""
+    sheet.reset_dimensions()  # some programs record a wrong size
+    rows: dict[int, dict[int, Any]] = {}
+    used: set[int] = set()
+    for line, row in enumerate(sheet.values):
+        filled = ((column, value) for column, value in enumerate(row) if value is not None)
+        if cells := dict(islice(filled, len(row) - row.count(None))):
+            rows[line] = cells
+            used.update(cells)
+        check_limit("cells in a workbook", max(len(rows) * len(used), line), path)
+    text, columns = io.StringIO(), sorted(used)
+    lines = (map(rows[line].get, columns) if line in rows else () for line in range(max(rows, default=-1) + 1))
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(lines)
+    return text.getvalue().replace("\r", "")
 
 
 def _has_row_names(frame: pd.DataFrame) -> bool:

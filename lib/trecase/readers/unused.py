@@ -2,7 +2,8 @@
 
 from trecase.errors import InputError
 from trecase.readers.haplotypes import paired_endings
-from trecase.readers.names import fold
+from trecase.readers.names import name_key
+from trecase.readers.sheet import PLACEHOLDER
 from trecase.readers.study import StudyInput
 from trecase.settings import CountingSettings, Settings
 from trecase.text import listed
@@ -19,12 +20,15 @@ _PURPOSES = {
 
 
 def check_unused(study: StudyInput) -> None:
+    _check_columns(study)
     _check_files(study)
     _check_alleles(study)
     settings, used = study.settings, set(study.used)
     if settings.vcf in study.files:
         used |= {"vcf", "vcf_samples"}
-        if others := [name for name in settings.vcf_samples if fold(name) not in map(fold, study.sheet.strains)]:
+        if others := [
+            name for name in settings.vcf_samples if name_key(name) not in map(name_key, study.sheet.strains)
+        ]:
             study.note(f"`vcf_samples` names {listed(others)}, which the sheet lacks, so that was not used.")
     for key, purpose in _PURPOSES.items():
         given = key in study.tables or getattr(settings, key) != Settings.model_fields[key].default
@@ -57,10 +61,9 @@ def _short(path: str) -> str:
 def _check_alleles(study: StudyInput) -> None:
     named, counts = study.settings.alleles, study.matrices
     has_alleles = any(slot in ("a", "b") for slot, _ in counts.origins)
-    unmet = [name for name in named if name not in study.met]
+    if not study.estimated and (unmet := [name for name in named if name not in study.met]):
+        study.note(f"`alleles` names {listed(unmet)}, which the counts that were read do not use.")
     if has_alleles or list(study.count_tables) == ["total"] or study.estimated or not counts.origins:
-        if unmet and not study.estimated:
-            study.note(f"`alleles` names {listed(unmet)}, which the counts that were read do not use.")
         return
     endings = paired_endings(counts.genes)
     hint = f"Most genes have two rows, which end in {listed(endings)}. If these are alleles, name them in `alleles`."
@@ -70,7 +73,18 @@ def _check_alleles(study: StudyInput) -> None:
             + (hint if endings else "Use the names that their columns, files, genes or transcripts have.")
             + " To analyse totals alone, remove `alleles`."
         )
-    if unmet:
-        study.note(f"`alleles` names {listed(unmet)}, which the counts that were read do not use.")
     if endings:
         study.note(hint)
+
+
+def _check_columns(study: StudyInput) -> None:
+    """A column that the settings name and no file has is a mistake, not missing data."""
+    for label, pattern in study.settings.columns.items():
+        for sample, name in enumerate(study.sheet.names):
+            slot, column = study.slot(label, sample), study.sheet.fill(pattern, sample)
+            if slot and column and (slot, sample) not in study.matrices.origins:
+                advice = "What stands in braces must be a column of the sheet. " * bool(PLACEHOLDER.search(column))
+                raise InputError(
+                    f"No count file has the column `{column}` for sample {name}, which `columns` gives as "
+                    f"`{label}`. {advice}Correct the setting or the sheet."
+                )

@@ -14,8 +14,8 @@ from trecase.counting.targets import BASE_CODES
 from trecase.errors import InputError
 from trecase.experiment import Flags
 from trecase.readers.files import NOT_DATA, first_line, open_text, records
-from trecase.readers.genome import SiteNumbers
-from trecase.readers.names import CHROM, fold
+from trecase.readers.genome import Coordinates
+from trecase.readers.names import CHROM, name_key
 from trecase.readers.table import Rows
 from trecase.text import listed
 
@@ -61,7 +61,7 @@ def read_genotypes(
 
 
 def read_strain_snps(
-    path: Path, strains: Sequence[str], columns: Mapping[str, str], genome: SiteNumbers, where: Where
+    path: Path, strains: Sequence[str], columns: Mapping[str, str], genome: Coordinates, where: Where
 ) -> tuple[Rows, Rows]:
     """The sorted places of the SNPs that `where` accepts, and their bases as `Targets` holds them."""
     seen: dict[str, None] = {}
@@ -113,7 +113,7 @@ def _list_blocks(
     path: Path, strains: Sequence[str], columns: Mapping[str, str], where: Where
 ) -> Iterator[pd.DataFrame]:
     """The same columns as from a VCF, from a BED with `T>C` as its name or a table with each strain's bases."""
-    names = [fold(_title(strain, columns)) for strain in strains]
+    names = [name_key(_title(strain, columns)) for strain in strains]
     if re.match(_BED_ROW, first_line(path, NOT_DATA)):
         if names.count(REFERENCE) != 1:
             raise InputError(
@@ -139,7 +139,7 @@ def _list_blocks(
 
 def _list_column(path: Path, titles: list[str], names: Sequence[str]) -> int:
     for i, title in enumerate(titles):
-        if fold(title) in names:
+        if name_key(title) in names:
             return i
     raise InputError(
         f"{path} is not a VCF, and as a list of SNPs it lacks the column `{names[0]}`; it has {listed(titles, 12)}. "
@@ -148,7 +148,7 @@ def _list_column(path: Path, titles: list[str], names: Sequence[str]) -> int:
 
 
 def _title(strain: str, columns: Mapping[str, str]) -> str:
-    return {fold(key): value for key, value in columns.items()}.get(fold(strain), strain)
+    return {name_key(key): value for key, value in columns.items()}.get(name_key(strain), strain)
 
 
 def _vcf_blocks(
@@ -167,10 +167,10 @@ def _vcf_blocks(
 
 
 def _vcf_column(path: Path, header: list[str], name: str, advice: str) -> int | None:
-    for same in (str, fold):
+    for same in (str, name_key):
         if found := [i for i, title in enumerate(header) if i > 8 and same(title) == same(name)]:
             return found[0]
-    if fold(name) != REFERENCE:
+    if name_key(name) != REFERENCE:
         raise InputError(f"{path} has no column `{name}`; it has {listed(header[9:], 12)}. {advice}")
     return None
 

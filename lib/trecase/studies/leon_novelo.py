@@ -16,7 +16,6 @@ from trecase.analysis import imbalance
 from trecase.experiment import Experiment, Floats
 from trecase.mapping.alignments import Aligner, assign
 from trecase.mapping.parents import Parents
-from trecase.mapping.random_genomes import pair_with_duplications, pieces, random_genes, with_snps
 from trecase.mapping.reads import ReadSimulation
 from trecase.models.imbalance.diagnostics import LEVEL
 from trecase.models.imbalance.published import PooledCross
@@ -30,6 +29,9 @@ LINES_BY_TESTER = {"biased in every cross": 18.0, "biased in some crosses": 3.0}
 
 DEFAULT = "Default (overdispersed)"
 _NONE = 1e-9  # a dispersion that leaves Poisson counts
+_LETTERS = np.frombuffer(b"ACGT", np.uint8)
+
+Genome = dict[str, str]
 
 
 class Size(NamedTuple):
@@ -181,7 +183,7 @@ def lines_by_tester(genes: int, lines: int, *, seed: int = 0) -> pd.DataFrame:
     rng = np.random.default_rng([seed, 6])
     ancestor = random_genes(rng, genes)
     sources, hosts = np.reshape(rng.choice(list(ancestor), genes // 20 * 2, replace=False), (2, -1)).tolist()
-    for index, (host, piece) in enumerate(zip(hosts, pieces(rng, ancestor, sources).values(), strict=True)):
+    for index, (host, piece) in enumerate(zip(hosts, _partial_copies(rng, ancestor, sources).values(), strict=True)):
         copy = with_snps(rng, {host: piece}, 0.03 * (index % 2))[host]
         ancestor[host] = copy + ancestor[host][len(copy) :]
     tester, *others = (with_snps(rng, ancestor, 1 / 300) for _ in range(lines + 1))
@@ -236,3 +238,40 @@ def planted_duplications(genes: int, *, seed: int = 0, **settings: Any) -> pd.Da
         pg_half_p=cross.pg_fixed(0.5).p,
         pg_fixed_p=cross.pg_fixed(table["bias"].to_numpy()).p,
     )
+
+
+def random_genes(rng: np.random.Generator, genes: int, length: int = 1000) -> Genome:
+    return {f"gene{i + 1:05d}": rng.choice(_LETTERS, length).tobytes().decode() for i in range(genes)}
+
+
+def with_snps(rng: np.random.Generator, genome: Genome, rate: float) -> Genome:
+    """A copy in which each base is replaced by another with this probability."""
+
+    def mutated(sequence: str) -> str:
+        codes = np.searchsorted(_LETTERS, np.frombuffer(sequence.encode(), np.uint8))
+        sites = np.flatnonzero(rng.random(len(codes)) < rate)
+        codes[sites] += rng.integers(1, 4, len(sites))
+        return _LETTERS[codes % 4].tobytes().decode()
+
+    return {name: mutated(sequence) for name, sequence in genome.items()}
+
+
+def _partial_copies(rng: np.random.Generator, genome: Genome, genes: list[str]) -> Genome:
+    """A stretch of 20% to 60% of each of these genes, named `GENE_copy`."""
+    copies = {}
+    for gene in genes:
+        size = int(len(genome[gene]) * rng.uniform(0.2, 0.6))
+        start = rng.integers(len(genome[gene]) - size)
+        copies[f"{gene}_copy"] = genome[gene][start : start + size]
+    return copies
+
+
+def pair_with_duplications(
+    genes: int, *, length: int = 1000, duplicated: float = 0.2, snp_rate: float = 0.01, seed: int = 0
+) -> tuple[Genome, Genome]:
+    """Parents A and B. A share `duplicated` of the genes have a partial copy in one parent only."""
+    rng = np.random.default_rng([seed, 4])
+    a = random_genes(rng, genes, length)
+    b = with_snps(rng, a, snp_rate)
+    chosen = rng.choice(list(a), round(genes * duplicated), replace=False).tolist()
+    return a | _partial_copies(rng, a, chosen[::2]), b | _partial_copies(rng, b, chosen[1::2])

@@ -1,6 +1,5 @@
 """The power of a reciprocal cross, found by simulating it and fitting it with the default method."""
 
-from dataclasses import replace
 from functools import partial
 from itertools import product
 from typing import NamedTuple
@@ -14,6 +13,7 @@ from trecase.models.calls import fit_and_call
 from trecase.models.pvalues import adjust
 from trecase.samples.study import Study
 from trecase.simulation import draw_counts, sample_sheet
+from trecase.simulation.mixups import alleles_only
 from trecase.studies.planner_genes import Population
 from trecase.studies.planner_plan import LEAST_DEPTH, LEAST_REPLICATES, MOST_DEPTH, MOST_REPLICATES, Plan
 from trecase.workers import Workers
@@ -122,7 +122,7 @@ def simulate(plan: Plan, genes: Population, genome: pd.DataFrame, design: tuple[
         threads=1,
         maternal_tissue="none",
     )
-    return experiment if genes.totals else replace(experiment, total=np.full_like(experiment.total, np.nan))
+    return experiment if genes.totals else alleles_only(experiment)
 
 
 def _trial(plan: Plan, genes: Population, job: tuple[tuple[int, float], int]) -> dict[str, Flags]:

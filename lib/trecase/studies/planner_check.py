@@ -10,7 +10,7 @@ import pandas as pd
 from trecase.analysis import check, fit
 from trecase.experiment import Experiment
 from trecase.simulation import draw_counts, sample_sheet
-from trecase.studies.planner import EFFECTS, plant, power, simulate
+from trecase.studies.planner import EFFECTS, grid_power, plant, simulate
 from trecase.studies.planner_genes import Population, known_population, population
 from trecase.studies.planner_plan import Plan
 from trecase.workers import Workers
@@ -57,7 +57,7 @@ def from_simulated_pilot(
     fitted = write_pilot(experiment, folder)
     estimated = population(plan.model_copy(update={"pilot": folder}))
     truth = known_population(genome.assign(informative=fitted["rho"].notna()))
-    designs = power(plan, estimated, [(n, d) for n in plan.replicates for d in plan.depths], workers)
+    designs = grid_power(plan, estimated, workers)
     return pd.concat([compare(plan, truth, row, workers) for _, row in designs.iterrows()], ignore_index=True)
 
 

@@ -108,7 +108,7 @@ def unshrink(estimates: Floats, reads: Floats, df: int) -> tuple[Floats, Floats]
     powers = np.vander(depth - depth.mean(), 3)
     trend = powers @ np.linalg.lstsq(powers[known], np.log(estimates[known]))[0]
     centre = np.where(known, np.log(np.where(known, estimates, 1)), trend)
-    part, information = _evidence(np.exp(centre), np.exp(depth), known * df)
+    part, information = _information(np.exp(centre), np.exp(depth), known * df)
 
     def unexplained(sd: float) -> float:
         return sd**2 - np.mean(1 / (1 / sd**2 + information[known])) - np.var((centre - trend)[known])
@@ -125,7 +125,7 @@ def unshrink(estimates: Floats, reads: Floats, df: int) -> tuple[Floats, Floats]
     return centre + (part - 0.5) * variance, np.sqrt(variance)
 
 
-def _evidence(dispersion: Floats, reads: Floats, df: np.ndarray | int) -> tuple[Floats, Floats]:
+def _information(dispersion: Floats, reads: Floats, df: np.ndarray | int) -> tuple[Floats, Floats]:
     """A dispersion's part in the variance of a count, and the Fisher information about its log."""
     part = dispersion / (dispersion + 1 / reads)
     return part, df * part**2 / 2
@@ -178,7 +178,7 @@ def _from_pilot(plan: Plan, folder: Path) -> Population:
         f"The pilot has {len(f1)} F1 samples, {depth:.3g} million reads {unit} per sample, and "
         f"{informative.sum():,} of its {len(table):,} expressed autosomal genes have usable allele counts."
     )
-    information = _evidence(rho[informative], allelic[informative], _residual_df(f1))[1]
+    information = _information(rho[informative], allelic[informative], _residual_df(f1))[1]
     rough = bool(np.median(information) < _LEAST_INFORMATION)
     dose = np.maximum(f1["expected"], 1 - f1["expected"]).median()
     copies = round(dose / (1 - dose)) if dose < 1 else 1

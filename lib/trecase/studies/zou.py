@@ -22,6 +22,7 @@ from trecase.models.paper.ratios import likelihood_ratios
 from trecase.samples.study import study_of
 from trecase.simulation import draw_counts, realistic_genome, sample_sheet
 from trecase.simulation.library_prep import sequence_libraries
+from trecase.simulation.mixups import alleles_only, totals_only
 from trecase.workers import Workers
 
 #: The rows of Tables 1 and 2, as (b0, b1), and of Table 3.
@@ -219,8 +220,7 @@ def paper_statistics(experiment: Experiment) -> dict[str, Statistics]:
     `strain`, and uses the binomial test alone for `parent`.
     """
     experiment = experiment.with_settings(method="paper", tests=TESTS)
-    missing = np.full_like(experiment.total, np.nan)
-    totals, alleles = replace(experiment, a=missing, b=missing), replace(experiment, total=missing)
+    totals, alleles = totals_only(experiment), alleles_only(experiment)
     poisson, binomial = _statistics(totals, dispersed=False), _statistics(alleles, dispersed=False)
     (on_totals, total_df), (on_alleles, allele_df) = poisson["strain"], binomial["strain"]
     return {

@@ -17,7 +17,7 @@ from trecase.counting.targets import MINUS, PLUS, SNP_SPAN, Targets, build_targe
 from trecase.counting.walk import FILTERS
 from trecase.errors import InputError
 from trecase.readers.files import reading
-from trecase.readers.genome import SiteNumbers, exonic
+from trecase.readers.genome import Coordinates, exonic
 from trecase.readers.names import ALIGNMENTS, SampleNames, chromosome_key
 from trecase.readers.study import StudyInput
 from trecase.readers.table import Rows
@@ -64,7 +64,7 @@ def read(study: StudyInput, files: list[AlignmentFile]) -> Counting:
             "to a GTF or BED."
         )
     files = _each_once(study, files)
-    features, genome = _features(study.exons, settings.count_over), SiteNumbers()
+    features, genome = _features(study.exons, settings.count_over), Coordinates()
     gene, genes = pd.factorize(features["gene"])
     start, end = (genome.sites(features["chrom"], features[side]) for side in ("start", "end"))
     label = 4 * gene + features["strand"].map({"+": PLUS, "-": MINUS}).fillna(PLUS | MINUS).to_numpy(int)
@@ -190,7 +190,7 @@ def _fill(
             "sample": study.sheet.names[file.sample],
             "file": file.path.name,
             "strandedness": strandedness,
-            "forward_share": tally.senses[0] / tally.senses.sum() if tally.senses.any() else np.nan,
+            "forward_share": tally.by_strand[0] / tally.by_strand.sum() if tally.by_strand.any() else np.nan,
             "pairs": tally.fates.sum(),
             **dict(zip(FILTERS, tally.fates, strict=False)),
             "no_gene": totals[NO_GENE],
@@ -206,7 +206,7 @@ def _fill(
 
 
 def _named(
-    study: StudyInput, table: pd.DataFrame, genes: pd.Index, targets: Targets, genome: SiteNumbers, chromosomes: Rows
+    study: StudyInput, table: pd.DataFrame, genes: pd.Index, targets: Targets, genome: Coordinates, chromosomes: Rows
 ) -> pd.DataFrame:
     """`Counting.snps`, with the chromosomes as `genes` names them."""
     gene, snp = np.divmod(table["snp"].to_numpy(), SNP_SPAN)

@@ -2,7 +2,8 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from functools import reduce
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from trecase.counting.false_snps import discordant
 from trecase.errors import InputError
 from trecase.experiment import Floats
 from trecase.readers.count_file import CountFile, by_sample, stacked_samples
-from trecase.readers.genome import SiteNumbers
+from trecase.readers.genome import Coordinates
 from trecase.readers.names import SAMPLE
 from trecase.readers.study import StudyInput
 from trecase.readers.table import Rows, Table
@@ -21,8 +22,7 @@ from trecase.text import listed
 _BASES = pd.Index(list("ACGT"))
 
 
-@dataclass(frozen=True)
-class _Counted:
+class _SnpCounts(NamedTuple):
     """One sample's rows. `bases` and `reads` have the reference allele first; -1 is no single base."""
 
     sample: int
@@ -37,8 +37,8 @@ def recognises(table: Table) -> bool:
 
 
 def read(files: Iterable[CountFile]) -> None:
-    genome = SiteNumbers()
-    pairs: dict[tuple[str, str], list[_Counted]] = {}
+    genome = Coordinates()
+    pairs: dict[tuple[str, str], list[_SnpCounts]] = {}
     for file in files:
         study = file.study
         if study.settings.vcf is None or study.exons is None:
@@ -51,13 +51,13 @@ def read(files: Iterable[CountFile]) -> None:
                 f"{file.table.name} counts both alleles per SNP. Give it under `alleles`, not `{file.role}`."
             )
         study.used.add("snp_spacing")
-        for counted in _counted(file, genome):
+        for counted in _snp_counts(file, genome):
             pairs.setdefault(study.sheet.pairs[counted.sample], []).append(counted)
     for strains, samples in pairs.items():
         _gather(study, genome, strains, samples)
 
 
-def _counted(file: CountFile, genome: SiteNumbers) -> Iterator[_Counted]:
+def _snp_counts(file: CountFile, genome: Coordinates) -> Iterator[_SnpCounts]:
     samples = stacked_samples(file, file.table.find(*SAMPLE, "ID"))
     table = file.table
     contig, position, ref, alt = map(table.need, ("contig", "position", "refAllele", "altAllele"))
@@ -74,15 +74,13 @@ def _counted(file: CountFile, genome: SiteNumbers) -> Iterator[_Counted]:
     alleles, counts = np.column_stack(bases).astype(np.int8), np.column_stack(reads)
     counts[np.isnan(counts).any(axis=1)] = 0
     for sample, rows in by_sample(samples):
-        yield _Counted(sample, table.name, sites[rows], alleles[rows], counts[rows])
+        yield _SnpCounts(sample, table.name, sites[rows], alleles[rows], counts[rows])
 
 
-def _gather(study: StudyInput, genome: SiteNumbers, strains: tuple[str, str], samples: list[_Counted]) -> None:
+def _gather(study: StudyInput, genome: Coordinates, strains: tuple[str, str], samples: list[_SnpCounts]) -> None:
     exons = study.exons
     assert exons is not None
-    sites = np.empty(0, np.int64)
-    for counted in samples:
-        sites = np.union1d(sites, counted.sites)
+    sites = reduce(np.union1d, (counted.sites for counted in samples), np.empty(0, np.int64))
     bases, problem = _orientation(study, genome, strains, sites)
     pooled, depth = np.zeros((len(sites), 2)), np.zeros(len(sites))
     for counted in samples:
@@ -105,7 +103,7 @@ def _gather(study: StudyInput, genome: SiteNumbers, strains: tuple[str, str], sa
     chosen = np.zeros(len(sites), bool)
     chosen[_spaced(hits[problem[hits["snp"]] == ""], sites, depth, study.settings.snp_spacing)] = True
     problem[(problem == "") & ~chosen] = f"within {study.settings.snp_spacing} bases of a deeper SNP"
-    _account(study, strains, problem, (gene >= 0).mean(), samples[0].origin)
+    _note_dropped(study, strains, problem, (gene >= 0).mean(), samples[0].origin)
     if (lost := np.setdiff1d(hits["gene"], gene[chosen])).size:
         names = listed(exons["gene"].unique()[lost])
         study.note(f"No counted SNP could be used in {lost.size:,} of the genes, which have no allele counts: {names}.")
@@ -120,7 +118,7 @@ def _gather(study: StudyInput, genome: SiteNumbers, strains: tuple[str, str], sa
 
 
 def _orientation(
-    study: StudyInput, genome: SiteNumbers, strains: tuple[str, str], sites: Rows
+    study: StudyInput, genome: Coordinates, strains: tuple[str, str], sites: Rows
 ) -> tuple[Rows, np.ndarray]:
     """At each site the bases of strains A and B, and why it cannot be used, if so."""
     vcf, index = study.settings.vcf, pd.Index(sites)
@@ -143,7 +141,7 @@ def _orientation(
     return bases, problem
 
 
-def _oriented(counted: _Counted, sites: Rows, bases: Rows, problem: np.ndarray) -> tuple[Rows, Floats]:
+def _oriented(counted: _SnpCounts, sites: Rows, bases: Rows, problem: np.ndarray) -> tuple[Rows, Floats]:
     """The usable sites of a sample with the reads of A and B. Marks in `problem` those it finds unusable."""
     snp = np.searchsorted(sites, counted.sites)
     problem[snp[pd.Index(snp).duplicated()]] = "repeated position"
@@ -154,7 +152,7 @@ def _oriented(counted: _Counted, sites: Rows, bases: Rows, problem: np.ndarray) 
     return snp[usable], np.where(same[:, None], counted.reads, counted.reads[:, ::-1])[usable]
 
 
-def _account(study: StudyInput, strains: tuple[str, str], problem: np.ndarray, exonic: float, origin: str) -> None:
+def _note_dropped(study: StudyInput, strains: tuple[str, str], problem: np.ndarray, exonic: float, origin: str) -> None:
     reasons = Counter(problem)
     used = reasons.pop("", 0)
     dropped = listed((f"{size:,} {reason}" for reason, size in reasons.most_common()), len(reasons))
@@ -170,7 +168,7 @@ def _account(study: StudyInput, strains: tuple[str, str], problem: np.ndarray, e
     )
 
 
-def _in_exons(sites: Rows, exons: pd.DataFrame, genome: SiteNumbers) -> pd.DataFrame:
+def _in_exons(sites: Rows, exons: pd.DataFrame, genome: Coordinates) -> pd.DataFrame:
     """Each `snp` (a place in the sorted `sites`) with every `gene` and `transcript` that holds it.
 
     `offset` is its distance from the transcript's left end, introns not counted.

@@ -16,8 +16,6 @@ _CLASSES = [
     + [f"SAM_{own}_EXACT_SAM_{other}_INEXACT"]
     for own, other in ("AB", "BA")
 ] + [["BOTH_EXACT", "BOTH_INEXACT_EQUAL"]]
-#: A sample, its alleles' slots, and the titles of the columns that count one allele, the other, and neither.
-_Columns = tuple[int, list[str], list[list[str]]]
 _REPLICATE = re.compile(r"counts_(.+)_g1_total_rep(\d+)", re.IGNORECASE)
 
 
@@ -35,18 +33,16 @@ def read(files: Iterable[CountFile]) -> None:
     for file in files:
         gene = file.gene_column("FEATURE_ID", *GENE)
         rows = file.gene_rows(gene)
-        for sample, slots, parts in _sam_compare(file) if file.table.has("BOTH_EXACT") else _wide(file):
+        tool, alleles = ("sam-compare", ("A", "B")) if file.table.has("BOTH_EXACT") else ("BayesASE", ("g1", "g2"))
+        for sample, parts in [(file.need_owner(), _CLASSES)] if tool == "sam-compare" else _wide(file):
+            slots = file.allele_slots(alleles, sample, tool)
             counts = [sum(file.counts(file.table.need(title), gene, sample) for title in part) for part in parts]
             for slot, reads in zip([*slots, "total"], [*counts[:2], sum(counts)], strict=True):
                 file.add(slot, sample, rows, np.asarray(reads))
 
 
-def _sam_compare(file: CountFile) -> Iterator[_Columns]:
-    sample = file.need_owner()
-    yield sample, file.allele_slots("AB", sample, "sam-compare"), _CLASSES
-
-
-def _wide(file: CountFile) -> Iterator[_Columns]:
+def _wide(file: CountFile) -> Iterator[tuple[int, list[list[str]]]]:
+    """Each sample, with the titles of the columns that count one allele, the other, and neither."""
     names = replicates(file.table)
     if all(file.samples.named(name) is None for name in names):
         raise InputError(f"{file.table.name} holds the samples {listed(names)}. Name them so in the sheet.")
@@ -54,5 +50,4 @@ def _wide(file: CountFile) -> Iterator[_Columns]:
         if (sample := file.samples.named(name)) is None:
             file.study.matrices.not_in_sheet.append(name)
         else:
-            titles = [[f"counts_{condition}_{x}_total_rep{number}"] for x in ("g1", "g2", "both")]
-            yield sample, file.allele_slots(("g1", "g2"), sample, "BayesASE"), titles
+            yield sample, [[f"counts_{condition}_{x}_total_rep{number}"] for x in ("g1", "g2", "both")]

@@ -8,7 +8,7 @@ import pandas as pd
 from trecase.errors import InputError
 from trecase.experiment import Flags, Floats, chromosome_kinds
 from trecase.readers.count_file import CountFile, by_sample, stacked_samples
-from trecase.readers.names import fold
+from trecase.readers.names import name_key
 from trecase.readers.study import MEANING_OF, StudyInput
 from trecase.readers.table import Table
 
@@ -89,7 +89,7 @@ def _check_phase(study: StudyInput, samples: set[int], origin: str) -> None:
     )
     by_chromosome = sum(np.abs(signs[own].T @ signs[own]) for own in chrom.groupby(chrom).indices.values())
     swapped = differ & (by_chromosome >= least)
-    by_parent = fold(study.declared("a", f1.index[0]) or "") in MEANING_OF  # unrelated people differ anyway
+    by_parent = name_key(study.declared("a", f1.index[0]) or "") in MEANING_OF  # unrelated people differ anyway
     if 2 * (differ & ~replicates).sum() > (compared & ~replicates).sum():
         swapped &= swapped @ swapped
     if (swapped & replicates).any() and not by_parent:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from trecase.errors import InputError
 from trecase.readers.count_file import CountFile, by_sample, row_samples
-from trecase.readers.names import ALIGNMENTS, CHROM, GENE, SAMPLE, fold
+from trecase.readers.names import ALIGNMENTS, CHROM, GENE, SAMPLE, name_key
 from trecase.readers.sheet import PLACEHOLDER
 from trecase.readers.table import Rows, Table
 from trecase.text import listed
@@ -62,7 +62,7 @@ def _read_long(file: CountFile, gene: int, parts: list[str]) -> Rows:
     for column in others:
         title = table.header[column]
         label = named.get(column, title)
-        if len(others) == 1 and fold(title) in _COUNT:
+        if len(others) == 1 and name_key(title) in _COUNT:
             label = file.label
         slots = [_titled_slot(file, label, sample) for sample, _ in groups]
         has_alleles |= bool({"a", "b", ""} & set(slots))
@@ -70,7 +70,7 @@ def _read_long(file: CountFile, gene: int, parts: list[str]) -> Rows:
             counts = file.counts(column, gene, samples)
             for slot, (sample, own) in zip(slots, groups, strict=True):
                 file.add(slot, sample, rows[own], counts[own], title)
-        elif title and set(slots) == {None} and fold(title) not in DESCRIPTIONS and file.table.is_numeric(column):
+        elif title and set(slots) == {None} and name_key(title) not in DESCRIPTIONS and file.table.is_numeric(column):
             unused.append(title)
     if not has_alleles:
         _refuse_unknown_alleles(file, unused)
@@ -160,7 +160,7 @@ def _declared_cells(file: CountFile) -> list[tuple[int, int, str]]:
 def _named_cells(file: CountFile, gene: int, paths: bool) -> list[tuple[int, int, str]]:
     """Column, sample and slot of the counts whose titles say what they are."""
     table = file.table
-    others = [i for i, title in enumerate(table.header) if i != gene and fold(title) not in DESCRIPTIONS]
+    others = [i for i, title in enumerate(table.header) if i != gene and name_key(title) not in DESCRIPTIONS]
     # Where inbreds are named after their strains, `B6_CAST` reads both ways, and the other titles decide.
     sample_first = max((True, False), key=lambda first: _titles_read(file, first))
     readings = {column: list(_readings(file, table.header[column], paths, sample_first)) for column in others}
