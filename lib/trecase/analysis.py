@@ -71,7 +71,7 @@ def x_escape(estimates: Estimates) -> pd.DataFrame:
             **{f"escape_{part}": results["escape", part] for part in ("p", "fdr")},
             "mean_allelic": pd.DataFrame(reads).mean(axis="columns"),
         }
-    return gene_table(estimates.checked.experiment, levels)
+    return gene_table(estimates.checked.experiment, levels, levels.values())
 
 
 def fit_without_gc(checked: Checked) -> pd.DataFrame:

@@ -199,12 +199,15 @@ class Experiment:
         if self.settings.split_by is None:
             return tables[""]
         stacked = pd.concat([t for t in tables.values() if len(t)] or list(tables.values()), ignore_index=True)
-        rows = np.repeat([np.argmax(self.level == level) for level in tables], [len(x) for x in tables.values()])
-        for place, (name, values) in enumerate(self.level_labels.items(), 1):
-            if name in stacked:
-                raise InputError(f"`split_by: {name}` is also the name of a column of results. Rename it in the sheet.")
-            stacked.insert(place, name, values.astype(str).array.take(rows))
-        return stacked
+        return self.with_levels(stacked, {level: len(table) for level, table in tables.items()})
+
+    def with_levels(self, stacked: pd.DataFrame, sizes: Mapping[str, int]) -> pd.DataFrame:
+        """The same for a table that has so many rows of each level in turn."""
+        rows = np.repeat([np.argmax(self.level == level) for level in sizes], list(sizes.values()))
+        labels = {name: x.astype(str).array.take(rows) for name, x in self.level_labels.items()}
+        for name in set(labels) & set(stacked):
+            raise InputError(f"`split_by: {name}` is also the name of a column of results. Rename it in the sheet.")
+        return pd.concat([stacked.iloc[:, :1], pd.DataFrame(labels), stacked.iloc[:, 1:]], axis=1)
 
     @property
     def level_labels(self) -> pd.DataFrame:

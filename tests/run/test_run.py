@@ -9,12 +9,14 @@ import sys
 from pathlib import Path
 
 import nbformat
+import numpy as np
 import pandas as pd
 import pytest
 
 import trecase
 from run.support import contents, finished_run, papermill, trecase_command, write_notebook
 from trecase import bundled
+from trecase.report.handover import write_tsv
 from trecase.report.paths import RelativePaths
 from trecase.run.kernel import execute_notebook
 
@@ -31,7 +33,16 @@ def test_tables_are_what_the_library_returns(name, call):
         keep_default_na=False,
         na_values={column: [""] for column in expected if column not in text},
     )
-    pd.testing.assert_frame_equal(written, expected, rtol=1e-12, atol=0)
+    if name == "imbalance":
+        expected = expected[expected["status"] != "no_reads"].reset_index(drop=True)
+    pd.testing.assert_frame_equal(written, expected, rtol=5e-6, atol=0)
+
+
+def test_files_have_six_digits_and_whole_numbers(tmp_path):
+    values = [1 / 3, -2e-7 / 3, 1e-300 / 3, 123456789.0, 1234567.8, 0.99999999, 0.0, np.inf, np.nan]
+    write_tsv(pd.DataFrame({"gene": "a", "x": values}), tmp_path / "t.tsv")
+    written = [line[2:] for line in (tmp_path / "t.tsv").read_text().splitlines()[1:]]
+    assert written == ["0.333333", "-6.66667e-8", "3.33333e-301", "123456789", "1234568", "1", "0", "inf", ""]
 
 
 def test_provenance_lists_the_inputs_and_every_file():

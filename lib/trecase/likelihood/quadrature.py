@@ -77,12 +77,15 @@ _BARYCENTRIC = np.array([(-1) ** k * math.comb(7, k) for k in range(8)], dtype=f
 _MAX_PANELS = 400
 _MAX_PSI = 38.0  # expit rounds to 1 beyond this
 _TABLE = 640
+_DEPTHS, _LEAST_DEPTH = 160, -4.0  # J's table over ln(Y + X + a_mu), in steps of a quarter
 _GENE = np.dtype(
     [
-        *((name, float) for name in ("y", "x", "y_dna", "x_dna", "shape", "moment", *Priors._fields)),
+        *((name, float) for name in ("y", "x", "y_dna", "x_dna", "shape", "reads", "moment", *Priors._fields)),
+        *((name, float) for name in ("psi", "odds", "log_rest")),
         ("poisson_gamma", np.int64),
         ("panels", np.int64),
         ("j", float, _TABLE),
+        ("j_by_depth", float, _TABLE * _DEPTHS),
         ("log_z", float, _TABLE),
         ("values", float, _POINTS),
         *((name, float, _MAX_PANELS) for name in ("left", "width", "mass")),
@@ -90,7 +93,7 @@ _GENE = np.dtype(
     ]
 )
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True, "fastmath": {"reassoc", "contract"}}
 _NO_PYTHON_CALLS: dict[str, Any] = {"no_cpython_wrapper": True}
 _inner: Any = njit(**_OPTIONS, **_NO_PYTHON_CALLS)
 _entry: Any = njit(cache=True, nogil=True, **_OPTIONS)
@@ -108,7 +111,7 @@ def _made_for(source: Callable[..., Any]) -> Callable[[Callable[..., Any]], Any]
 
 @_inner
 def _softplus(x: float) -> float:
-    return math.log1p(math.exp(-abs(x))) + (x if x > 0 else 0.0)
+    return math.log(1 + math.exp(-abs(x))) + (x if x > 0 else 0.0)
 
 
 def _peak(density: Density) -> Any:
@@ -152,21 +155,30 @@ def _trapezoid(density: Density) -> Any:
     return trapezoid
 
 
+@_inner
+def _weight(offset: float, k: int) -> float:
+    """Of the k-th of eight nodes in Lagrange interpolation, at this distance from the first. Not normalised."""
+    return _BARYCENTRIC[k] / (offset - k if offset != k else 1e-100)
+
+
 def _tabulated(function: Callable[[Gene, float], float], field: str, per_unit: float) -> Any:
     @_made_for(function)
     def tabulated(gene: Gene, x: float) -> float:
-        """Eight-point Lagrange interpolation in a table that is filled on demand."""
+        """Interpolation in a table that is filled on demand."""
         place = x * per_unit + _TABLE / 2
         if not 3 <= place < _TABLE - 4:
             return function(gene, x)
         first, table = int(place) - 3, gene[field]
-        total, weights = 0.0, 0.0
-        for k in range(8):
-            if math.isnan(table[first + k]):
-                table[first + k] = function(gene, (first + k - _TABLE / 2) / per_unit)
-            weight = _BARYCENTRIC[k] / (place - (first + k) + 1e-100)
-            total += weight * table[first + k]
-            weights += weight
+        for _ in range(2):
+            total, weights = 0.0, 0.0
+            for k in range(8):
+                total += _weight(place - first, k) * table[np.uint64(first + k)]
+                weights += _weight(place - first, k)
+            if not math.isnan(total):
+                break
+            for k in range(first, first + 8):
+                if math.isnan(table[k]):
+                    table[k] = function(gene, (k - _TABLE / 2) / per_unit)
         return total / weights
 
     return tabulated
@@ -212,16 +224,6 @@ def _mass_below(gene: Gene, u: float) -> float:
     return total
 
 
-@_inner
-def _theta_at(gene: Gene, mass: float) -> float:
-    """The theta that has this much of the panels' mass below it."""
-    u, step = 0.0, 32.0
-    while step > 1e-9:
-        u += step if _mass_below(gene, u) < mass else -step
-        step /= 2
-    return 1 / (1 + math.exp(-u))
-
-
 def _summary(density: Density, peak: Any) -> Any:
     @_made_for(density)
     def walk(gene: Gene, edge: float, width: float, top: float, given: float) -> float:
@@ -248,6 +250,19 @@ def _summary(density: Density, peak: Any) -> Any:
         return math.nan
 
     @_made_for(density)
+    def theta_at(gene: Gene, mass: float, u: float, top: float, given: float) -> float:
+        """The theta that has this much of the panels' mass below it, by Newton's method within a bracket."""
+        low, high = -64.0, 64.0
+        for attempt in range(60):
+            excess = _mass_below(gene, u) - mass
+            low, high = (u, high) if excess < 0 else (low, u)
+            newton = u - excess / math.exp(density(gene, u, given) - top) if attempt < 10 else math.nan
+            u = newton if low <= newton <= high else (low + high) / 2
+            if u == newton and abs(excess) < 1e-6 * mass:
+                break
+        return 1 / (1 + math.exp(-u))
+
+    @_made_for(density)
     def summary(gene: Gene, start: float, sigma: float, given: float, out: Floats, row: int) -> None:
         """Write the five values of a `ThetaEstimate` to a row of `out`."""
         mode, sigma, top = peak(gene, start, sigma, given)
@@ -256,8 +271,8 @@ def _summary(density: Density, peak: Any) -> Any:
         if math.isnan(total):
             return
         out[row, 0] = gene.moment / total
-        out[row, 1] = _theta_at(gene, 0.025 * total)
-        out[row, 2] = _theta_at(gene, 0.975 * total)
+        out[row, 1] = theta_at(gene, 0.025 * total, mode - 2 * sigma, top, given)
+        out[row, 2] = theta_at(gene, 0.975 * total, mode + 2 * sigma, top, given)
         below = _mass_below(gene, 0.0) / total
         side = -1.0 if below < 0.5 else 1.0
         tail = below if side < 0 else 1 - below
@@ -275,15 +290,15 @@ def _summary(density: Density, peak: Any) -> Any:
 
 @_inner
 def _j_integrand(gene: Gene, s: float, z: float) -> float:
-    return (gene.a_mu - gene.shape) * s - (gene.y + gene.x + gene.shape) * _softplus(-s) - z * math.exp(s)
+    return (gene.a_mu - gene.shape) * s - (gene.reads + gene.shape) * _softplus(-s) - z * math.exp(s)
 
 
 _j_trapezoid = _trapezoid(_j_integrand)
 
 
 @_inner
-def _exact_j(gene: Gene, r: float) -> float:
-    z, reads = gene.b_mu * gene.b_beta * math.exp(-r), gene.y + gene.x
+def _exact_j(gene: Gene, r: float, reads: float) -> float:
+    z, gene.reads = gene.b_mu * gene.b_beta * math.exp(-r), reads
     # The mode w = e^s is the positive root of z w^2 + linear w = reads + a_mu.
     linear = z + gene.shape - gene.a_mu
     root = math.sqrt(linear * linear + 4 * z * (reads + gene.a_mu))
@@ -292,16 +307,35 @@ def _exact_j(gene: Gene, r: float) -> float:
     return _j_trapezoid(gene, math.log(w), sigma, _j_integrand(gene, math.log(w), z), z)
 
 
-_j = _tabulated(_exact_j, "j", 4.0)
+@_inner
+def _shared_j(gene: Gene, r: float) -> float:
+    """J is smooth in the log of the reads too, so genes share its values at the nodes of r."""
+    node, place = 4 * r + _TABLE / 2, 4 * (math.log(gene.y + gene.x + gene.a_mu) - _LEAST_DEPTH)
+    if not (0 <= node < _TABLE and node == int(node) and 3 <= place < _DEPTHS - 4):
+        return _exact_j(gene, r, gene.y + gene.x)
+    first, table, total, weights = int(place) - 3, gene.j_by_depth, 0.0, 0.0
+    for k in range(8):
+        cell = int(node) * _DEPTHS + first + k
+        if table[cell] == 0:
+            table[cell] = _exact_j(gene, r, math.exp(_LEAST_DEPTH + (first + k) / 4) - gene.a_mu)
+        total += _weight(place - first, k) * table[cell]
+        weights += _weight(place - first, k)
+    return total / weights
+
+
+_j = _tabulated(_shared_j, "j", 4.0)
 
 
 @_inner
 def _fixed(gene: Gene, u: float, psi: float) -> float:
     """f(u, psi)."""
-    log_maternal = -_softplus(u + psi)
-    log_c = -log_maternal - _softplus(psi)
+    if psi != gene.psi:
+        gene.psi, gene.odds, gene.log_rest = psi, math.exp(psi), -math.log(1 + math.exp(psi))
+    alpha = math.exp(u)
+    log_maternal = -math.log(1 + alpha * gene.odds)
+    log_c = gene.log_rest - log_maternal
     likelihood = gene.y * (u + psi + log_maternal) + gene.x * log_maternal
-    return likelihood + gene.a_alpha * u - gene.b_alpha * math.exp(u) - gene.a_mu * log_c + _j(gene, log_c)
+    return likelihood + gene.a_alpha * u - gene.b_alpha * alpha - gene.a_mu * log_c + _j(gene, log_c)
 
 
 @_inner
@@ -358,6 +392,9 @@ def _load(gene: Gene, y: float, x: float, replicates: float) -> None:
     if y + x != gene.y + gene.x or shape != gene.shape:
         for k in range(_TABLE):
             gene.j[k] = math.nan
+    if shape != gene.shape:
+        for k in range(_TABLE * _DEPTHS):
+            gene.j_by_depth[k] = 0
     gene.y, gene.x, gene.shape = y, x, shape
 
 
@@ -390,15 +427,19 @@ def _mixture_rows(work: Any, rows: Floats, out: Floats) -> None:
 
 
 def _run(kernel: Any, priors: Priors | None, *columns: ArrayLike) -> ThetaEstimate:
-    rows = np.stack(np.broadcast_arrays(*columns), axis=-1).astype(float)
+    """Each distinct row is integrated once, in an order that lets neighbours share their tables."""
+    given = np.stack(np.broadcast_arrays(*columns), axis=-1).astype(float)
+    flat = given.reshape(-1, len(columns))
+    order = np.lexsort([*flat.T, flat[:, 0] + flat[:, 1], flat[:, 2]])
+    new = np.diff(flat[order], axis=0, prepend=np.nan).any(axis=1)
     work = np.zeros(1, _GENE)
-    work["j"] = np.nan
+    work["j"] = work["psi"] = np.nan
     if priors is not None:
         work["poisson_gamma"] = 1
         work[list(Priors._fields)] = tuple(priors)
-    out = np.full((*rows.shape[:-1], 5), np.nan)
-    kernel(work, np.ascontiguousarray(rows.reshape(-1, len(columns))), out.reshape(-1, 5))
-    return ThetaEstimate(*np.moveaxis(out, -1, 0))
+    out = np.full((new.sum(), 5), np.nan)
+    kernel(work, flat[order[new]], out)
+    return ThetaEstimate(*out[np.cumsum(new)[np.argsort(order)] - 1].T.reshape(5, *given.shape[:-1]))
 
 
 def pg_fixed(y: ArrayLike, x: ArrayLike, replicates: ArrayLike, q: ArrayLike, priors: Priors) -> ThetaEstimate:

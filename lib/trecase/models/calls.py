@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from trecase.experiment import Flags
+from trecase.frames import first_true
 from trecase.models.artefacts import escape_shift
 from trecase.models.escape import x_inactivation
 from trecase.models.fits import Fits, LevelFit, fit_level
@@ -27,19 +28,19 @@ def call_genes(fits: Fits) -> Calls:
     shared = share_evidence(levels, own, fits.parent_angles) if len(levels) > 1 else None
     columns, applied = {}, {}
     for k, (name, level) in enumerate(fits.levels.items()):
-        calls, record = _call_level(level, own[k])
-        columns[name] = fit_columns(level) | fits.between | calls
+        columns[name], record = _call_level(level, own[k])
         if experiment.settings.split_by:
             columns[name]["imprinting_shared"] = shared.calls[k].astype(str) if shared else own[k].call
         applied[name] = replace(fits.applied[name], calls=record)
-    return Calls(gene_table(experiment, columns), applied, levels_table(fits, own, shared) if shared else None)
+    table = gene_table(experiment, list(columns), map(columns.pop, list(columns)), fits.table)
+    return Calls(table, applied, levels_table(fits, own, shared) if shared else None)
 
 
 def fit_and_call(study: Study) -> pd.DataFrame:
-    """The table of a study whose samples need no checks, such as a simulated one or a mock cross."""
+    """The table of a study whose samples need no checks, such as a simulated one."""
     level = fit_level(study)
     columns = fit_columns(level) | _call_level(level, call_imprinting(level.results, level.artefacts))[0]
-    return gene_table(study.experiment.with_settings(split_by=None), {"": columns})
+    return gene_table(study.experiment.with_settings(split_by=None), [""], [columns])
 
 
 def _call_level(level: LevelFit, called: Imprinting) -> tuple[dict[str, Any], CallRecord]:
@@ -80,7 +81,7 @@ def _regulation(results: GeneResults, fdr: float) -> np.ndarray:
         "compensatory": ~inbreds & alleles & differ,
         "conserved": ~inbreds & ~alleles & ~differ & near,
     }
-    return np.select(list(classes.values()), list(classes), "undetermined")
+    return first_true(classes, "undetermined")
 
 
 def _notes(level: LevelFit, called: Imprinting) -> dict[str, Flags]:

@@ -1,5 +1,6 @@
 """Effects with their intervals, and tests of their size, at each gene's typical dispersions."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -31,11 +32,13 @@ class Dispersions:
     grid: Floats | None = None
 
 
-def measure(model: Model, counts: Counts, noise: Dispersions, artefacts: Floats, settings: Settings) -> Columns:
+def measure(
+    model: Model, counts: Counts, noise: Dispersions, artefacts: Floats, settings: Settings, sizes: Collection[str]
+) -> Columns:
     """`loglik`, and for each effect its estimate (a natural log), `se`, `low`, `high` and tests of size.
 
     `artefacts` is the range of parent effects (genes by 2) that something other than imprinting could cause;
-    `artefact_p` tests against that range.
+    `artefact_p` tests against that range. `sizes` is `Study.sizes`.
     """
     fits = counts.fit(model.full, noise.dispersions, contrasts=[*model.effects.values(), *np.eye(model.full.size)])
     peak, count = fits.loglik[:, 0], len(model.effects)
@@ -46,7 +49,7 @@ def measure(model: Model, counts: Counts, noise: Dispersions, artefacts: Floats,
         parts = {"estimate": estimate, "se": se, "t_df": noise.df}
         if name not in _ONLY_STANDARD_ERROR:
             profile = _Profile(model, name, counts, noise, peak, estimate, se)
-            parts |= profile.summary(settings)
+            parts |= profile.summary(settings, sizes)
             if name == "parent":
                 parts["artefact_p"] = profile.outside(*artefacts.T)
         columns |= {(name, part): values for part, values in parts.items()}
@@ -69,15 +72,13 @@ class _Profile:
     estimate: Floats
     se: Floats
 
-    def summary(self, settings: Settings) -> dict[str, Floats]:
-        low, high = self.interval()
-        least = np.full(len(low), logit(settings.min_effect))
-        return {
-            "low": low,
-            "high": high,
-            "min_effect_p": self.outside(-least, least),
-            "balance_p": stdtr(self.noise.df, (np.abs(self.estimate) - logit(settings.near_balance)) / self.se),
-        }
+    def summary(self, settings: Settings, sizes: Collection[str]) -> dict[str, Floats]:
+        parts = dict(zip(("low", "high"), self.interval(), strict=True)) if "interval" in sizes else {}
+        if "min_effect" in sizes:
+            least = np.full(len(self.se), logit(settings.min_effect))
+            parts["min_effect_p"] = self.outside(-least, least)
+            parts["balance_p"] = stdtr(self.noise.df, (np.abs(self.estimate) - logit(settings.near_balance)) / self.se)
+        return parts
 
     def outside(self, low: Floats, high: Floats) -> Floats:
         """The p-value of the effect lying in a range; NaN where the range is one point.

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from trecase.experiment import Flags
+from trecase.frames import first_true
 from trecase.samples.study import Study
 
 #: Genes that one parent alone hands down would all look imprinted.
@@ -29,7 +30,7 @@ class Eligibility(NamedTuple):
 
     @property
     def model(self) -> np.ndarray:
-        return np.select([self.totals & self.alleles, self.totals, self.alleles], ["trecase", "trec", "alleles"], "")
+        return first_true({"trecase": self.totals & self.alleles, "trec": self.totals, "alleles": self.alleles}, "")
 
 
 def eligibility(study: Study, *, pooled: bool) -> Eligibility:
@@ -63,6 +64,6 @@ def eligibility(study: Study, *, pooled: bool) -> Eligibility:
         NO_FEMALE_X: no_female,
         "too few allele-specific reads": ~deep_alleles,
     }
-    reason = np.select(list(reasons.values()), list(reasons), "reads of only one allele can map")
+    reason = first_true(reasons, "reads of only one allele can map")
     least = max(settings.min_allelic * pooled, 1e-9)
     return Eligibility(tested_kind & expressed & (most_total > 0), alleles, alleles & (least_cross < least), reason)

@@ -9,6 +9,7 @@ import pandas as pd
 
 from trecase.columns import EFFECTS, TESTS
 from trecase.experiment import Flags, Floats
+from trecase.frames import first_true
 from trecase.models.artefacts import Artefacts
 from trecase.models.between import Angles, between_levels
 from trecase.models.eligibility import Eligibility
@@ -66,8 +67,8 @@ class Fits:
     @cached_property
     def table(self) -> pd.DataFrame:
         """A row per gene and level: `genes.tsv` without the calls."""
-        columns = {name: fit_columns(level) | self.between for name, level in self.levels.items()}
-        return gene_table(self.estimates.checked.experiment, columns)
+        columns = (fit_columns(level) | self.between for level in self.levels.values())
+        return gene_table(self.estimates.checked.experiment, self.levels, columns)
 
     @cached_property
     def between(self) -> dict[str, Floats]:
@@ -111,7 +112,7 @@ def fit_level(study: Study) -> LevelFit:
 
     tested = np.any([np.isfinite(results[test, "p"]) for test in TESTS], axis=0)
     reasons = {"ok": tested, "the fit did not converge": failed, **untested}
-    status = np.select(list(reasons.values()), list(reasons), "this design allows no test of the gene's counts")
+    status = first_true(reasons, "this design allows no test of the gene's counts")
     status = np.where(usable.model == "", usable.reason, status)
     counts = tuple(name for name, genes in (("totals", usable.totals), ("alleles", usable.alleles)) if genes.any())
     return LevelFit(study, usable, results, artefacts, status, untested, replace(record, tests=tests, counts=counts))

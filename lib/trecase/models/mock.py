@@ -8,9 +8,8 @@ from math import comb
 import numpy as np
 import pandas as pd
 
-from trecase.models.calls import fit_and_call
-from trecase.models.fits import METHODS
-from trecase.models.imprinting import UNCONFIRMED
+from trecase.models.fits import METHODS, fit_level
+from trecase.models.imprinting import UNCONFIRMED, call_imprinting
 from trecase.samples.noise import Noise
 from trecase.samples.study import Study, study_of
 
@@ -45,9 +44,11 @@ def mock_crosses(study: Study, most: int) -> pd.DataFrame:
                 "father": sheet["father"].mask(swapped, sheet["mother"]),
             }
             mock = replace(part, genes=genes, samples=sheet.assign(**parents), total=np.full_like(part.total, np.nan))
-            table = fit_and_call(replace(study_of(mock), known_noise=noise)).dropna(subset="parent_p")
-            table["imprinting"] = table["imprinting"].replace(UNCONFIRMED, "maternal")
-            tables.append(table.assign(cross=cross, relabelled=", ".join(sheet["sample"][swapped]))[COLUMNS])
+            fitted = fit_level(replace(study_of(mock), known_noise=noise, sizes=()))
+            calls, p = call_imprinting(fitted.results, fitted.artefacts).call, fitted.results["parent", "p"]
+            values = cross, ", ".join(sheet["sample"][swapped]), genes["gene"], p, calls
+            table = pd.DataFrame(dict(zip(COLUMNS, values, strict=True)))[~np.isnan(p)]
+            tables.append(table.replace({"imprinting": {UNCONFIRMED: "maternal"}}))
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=COLUMNS)
 
 

@@ -1,6 +1,6 @@
 """The table of genes, from the results of each level. `trecase.columns` declares its columns."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -8,6 +8,7 @@ import pandas as pd
 
 from trecase.columns import EFFECTS, GENES, MAIN_EFFECTS, TEST_PARTS, TESTS
 from trecase.experiment import Experiment, Floats
+from trecase.frames import frame, stack
 from trecase.models.pvalues import adjust
 
 if TYPE_CHECKING:
@@ -17,13 +18,27 @@ _LOG2_PARTS = {"estimate": "log2fc", "se": "log2fc_se", "low": "log2fc_low", "hi
 _ALWAYS = ("stat", "df", "p", "fdr")
 
 
-def gene_table(experiment: Experiment, levels: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
-    """Each level's columns, with what is given of the genes. A column that is not declared is a KeyError."""
+def gene_table(
+    experiment: Experiment,
+    levels: Collection[str],
+    columns: Iterable[Mapping[str, Any]],
+    fits: pd.DataFrame | None = None,
+) -> pd.DataFrame:
+    """Each level's columns, with what is given of the genes, or beside those of the table of `fits`.
+
+    A column that is not declared is a KeyError.
+    """
     genes, position = experiment.genes, {name: k for k, name in enumerate(GENES)}
-    given = {name: x for name, x in genes[["symbol", "start", "end"]].items() if (x.notna() & (x != "")).any()}
-    given |= {"gene": genes["gene"], "chrom": genes["chrom"]}
-    names = sorted({*given}.union(*levels.values()), key=position.__getitem__)
-    return experiment.by_level({level: pd.DataFrame({**given, **x}, columns=names) for level, x in levels.items()})
+    sizes = dict.fromkeys(levels, len(genes))
+    if fits is None:
+        given = {name: genes[name] for name in ("symbol", "start", "end") if (genes[name].dropna() != "").any()}
+        columns = ({"gene": genes["gene"], "chrom": genes["chrom"], **given, **level} for level in columns)
+    found = stack(columns, list(sizes.values()))
+    if fits is not None:
+        labels = experiment.level_labels.columns if experiment.settings.split_by else ()
+        found = {name: x for name, x in fits.items() if name not in labels} | found
+    table = frame({name: found[name] for name in sorted(found, key=position.__getitem__)}, sum(sizes.values()))
+    return experiment.with_levels(table, sizes) if experiment.settings.split_by else table
 
 
 def fit_columns(level: "LevelFit") -> dict[str, Any]:

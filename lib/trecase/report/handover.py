@@ -17,11 +17,13 @@ from pyarrow import csv
 from pydantic import ConfigDict, TypeAdapter
 
 import trecase
-from trecase.experiment import Experiment
+from trecase.experiment import Experiment, Floats
+from trecase.frames import frame
 from trecase.records import Applied, Calls
 from trecase.samples.checks import Checked
 from trecase.settings.file import RECORD
 from trecase.tables.levels import Level, split
+from trecase.workers import chunks
 
 FOLDER, APPLIED = ".trecase-handover", "results/applied.json"
 #: Where a run works, within its output folder.
@@ -29,6 +31,7 @@ UNFINISHED = ".trecase-unfinished"
 MAIN_TABLES = ("samples", "design", "genes", "levels", "genes_without_gc", "mock_crosses", "imbalance")
 #: Names the file in which `trecase run` keeps the counts that it has parsed, for as long as it runs.
 PARSED_VARIABLE = "TRECASE_PARSED"
+_ROWS_AT_ONCE, _EXACT_POWER = 1 << 16, 22  # no higher power of ten is a float
 _WITHOUT_EFFECT = {"threads", "scheduler", "notebooks", "count_cache"}
 _RECORDS = TypeAdapter(dict[str, Applied], config=ConfigDict(ser_json_inf_nan="strings"))
 
@@ -51,11 +54,12 @@ class Results:
         """Leave `results/NAME.tsv` for the later notebooks and the report, and return the table."""
         copy = self.folder / FOLDER / f"{name}.parquet"
         copy.unlink(missing_ok=True)
-        write_tsv(table, self.file_for(f"results/{name}.tsv"))
-        marked = table.copy(deep=False)
-        marked.attrs = {"fingerprint": self.fingerprint}
+        no_reads = table["status"] == "no_reads" if name == "imbalance" else None
+        write_tsv(table, self.file_for(f"results/{name}.tsv"), without=no_reads)
+        filled = table[[column for column, x in table.items() if x.dtype != float or x.notna().any()]]
+        filled.attrs = {"fingerprint": self.fingerprint, "columns": list(table)}
         with replacing(copy) as file:
-            marked.to_parquet(file, index=False, use_dictionary=False)
+            filled.to_parquet(file, index=False, use_dictionary=False, write_statistics=False)
         self.tables[name] = table
         return table
 
@@ -159,7 +163,9 @@ def left_in(folder: Path, name: str, fingerprint: str) -> pd.DataFrame | None:
     if not (text.is_file() and copy.is_file()):
         return None
     table = pd.read_parquet(copy)
-    return table if table.attrs.pop("fingerprint", None) == fingerprint else None
+    if table.attrs.get("fingerprint") != fingerprint:
+        return None
+    return frame({name: table.get(name) for name in table.attrs["columns"]}, len(table))
 
 
 def destination(folder: Path) -> Path:
@@ -210,19 +216,32 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def write_tsv(table: pd.DataFrame, path: Path) -> None:
-    """Numbers keep every digit, a missing value is empty, and booleans are `true` and `false`."""
-    columns = pa.Table.from_pandas(table, preserve_index=False)
-    header = table.head(0).to_csv(sep="\t", index=False, lineterminator="\n").encode()
+def write_tsv(table: pd.DataFrame, path: Path, *, without: pd.Series | None = None) -> None:
+    """Fractions keep six significant digits, a missing value is empty, and booleans are `true` and `false`."""
 
     def write(file: Path, quoting: str) -> None:
+        options = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style=quoting)
         with file.open("wb") as stream:
-            stream.write(header)
-            options = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style=quoting)
-            csv.write_csv(columns, stream, options)
+            stream.write(table.head(0).to_csv(sep="\t", index=False, lineterminator="\n").encode())
+            for part in chunks(len(table), _ROWS_AT_ONCE):
+                rows = table.iloc[part] if without is None else table.iloc[part][~without.iloc[part]]
+                values = (_rounded(x.to_numpy()) if x.dtype == float else x for _, x in rows.items())
+                columns = [pa.array(x, from_pandas=True) for x in values]
+                csv.write_csv(pa.table(columns, names=list(map(str, table))), stream, options)
 
     with replacing(path) as file:
         try:
             write(file, "none")
         except pa.ArrowInvalid:  # some text holds a quote or a tab; Arrow quotes all text or none
             write(file, "needed")
+
+
+def _rounded(values: Floats) -> Floats:
+    """The nearest numbers of six digits, or of as many as stand before the point."""
+    rounded, at = values.copy(), np.flatnonzero(np.abs(values) > 0)
+    decimals = np.maximum(5 - np.floor(np.log10(np.abs(values[at]))), 0)
+    scale = 10 ** np.minimum(decimals, _EXACT_POWER)
+    rounded[at] = np.rint(values[at] * scale) / scale
+    tiny = at[decimals > _EXACT_POWER]
+    rounded[tiny] = [float(f"{x:.5e}") for x in values[tiny].tolist()]
+    return rounded

@@ -1,5 +1,6 @@
 """`trecase run`: read the study, execute the notebooks in order, and write the report."""
 
+import hashlib
 import json
 import os
 import shutil
@@ -176,4 +177,5 @@ def _compiled() -> bool:
     own = os.getenv("NUMBA_CACHE_DIR")
     caches = [Path(own)] if own else [source.parent, home, Path.home() / "Library/Caches/numba"]
     indexes = (index for cache in caches for index in cache.glob("*/kernel.*.nbi"))
-    return any(index.stat().st_mtime >= source.stat().st_mtime for index in indexes)
+    digest = hashlib.sha256(source.read_bytes()).digest()  # older versions of numba go by the time instead
+    return any(digest in index.read_bytes() or index.stat().st_mtime >= source.stat().st_mtime for index in indexes)

@@ -1,6 +1,7 @@
 """One level's usable samples, with everything that is estimated per sample before any gene is fitted."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import ClassVar
 
@@ -8,6 +9,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from trecase.experiment import Experiment, Flags, Floats
+from trecase.frames import first_true
 from trecase.likelihood.layout import Layout
 from trecase.likelihood.model import Observations
 from trecase.samples.assignment import assignment_odds
@@ -31,12 +33,14 @@ class Study:
         tissue_free: the parent effect of a gene that is free of maternal tissue, over the typical gene's.
         known_noise: that of the allele counts, if a larger study has shown it.
         planted: genes of a simulation that have an effect more often than a genome would, and so are no background.
+        sizes: what is wanted of each effect's size beyond its standard error. Each takes refits.
     """
 
     experiment: Experiment
     tissue_free: float = 0.0
     known_noise: Noise | None = None
     planted: Flags | bool = False
+    sizes: Collection[str] = ("interval", "min_effect")
 
     #: Whether poor libraries get less weight.
     weighted: ClassVar[bool] = True
@@ -77,6 +81,12 @@ class Study:
     @cached_property
     def centring(self) -> Centring:
         return estimate_centring(self.experiment, self.layout, self.balance)
+
+    def recentred(self, tissue_free: float) -> "Study":
+        """The study with another `tissue_free`, on which none of the estimates that it has made depends."""
+        study = replace(self, tissue_free=tissue_free)
+        vars(study).update(vars(self) | vars(study))
+        return study
 
     @property
     def centre(self) -> float:
@@ -149,7 +159,7 @@ class Study:
             "table": self.experiment.genes["bias"].notna().to_numpy(),
             "inbreds": ~np.isnan(self.misassignment),
         }
-        return np.select(list(sources.values()), list(sources), "genome" if self.centring.estimated else "none")
+        return first_true(sources, "genome" if self.centring.estimated else "none")
 
     def by_controls(self, genes: np.ndarray, layout: Layout) -> list[tuple[np.ndarray, Layout]]:
         """Positions in `genes` of those without and those with DNA reads, each with the layout that fits them."""

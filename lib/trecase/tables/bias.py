@@ -6,7 +6,7 @@ from dataclasses import replace
 import pandas as pd
 
 from trecase.models.imbalance import diagnostics
-from trecase.tables.levels import Level, gene_names
+from trecase.tables.levels import Level, gene_names, stacked
 from trecase.text import listed
 
 _FEWEST_BIASED = 10
@@ -14,23 +14,38 @@ _FEWEST_BIASED = 10
 
 def with_evidence(level: Level) -> Level:
     """A level of `trecase.imbalance` with the columns of `bias_evidence`."""
-    evidence = diagnostics.bias_evidence(level.experiment)
-    return replace(level, table=level.table.merge(evidence, on="gene", how="left", validate="many_to_one"))
+    evidence = diagnostics.bias_evidence(level.experiment).drop(columns="gene")
+    each_cross = pd.concat([evidence] * (len(level.table) // len(evidence)), ignore_index=True)
+    return replace(level, table=level.table.join(each_cross))
 
 
 def per_gene(level: Level) -> Level:
     """The level with one row per gene, which holds what its crosses share."""
     columns = ["gene", "bias", "bias_source", "table_bias", "dna_bias", "ambiguity"]
-    return replace(level, table=level.table.drop_duplicates("gene")[[*columns, "error_a", "error_b", "misassigned"]])
+    return replace(
+        level, table=level.table.head(len(level.whole.genes))[[*columns, "error_a", "error_b", "misassigned"]]
+    )
 
 
 def crosses(level: Level) -> list[Level]:
     """Each cross that has a tested gene, as a level of its own."""
+    size = len(level.whole.genes)
+    tables = (level.table.iloc[start : start + size] for start in range(0, len(level.table), size))
     return [
-        replace(level, name=", ".join(filter(None, [level.name, str(cross)])), table=rows)
-        for cross, rows in level.table.groupby("cross")
+        replace(level, name=", ".join(filter(None, [level.name, rows["cross"].iloc[0]])), table=rows)
+        for rows in tables
         if rows["p"].notna().any()
     ]
+
+
+def evidence_table(levels: list[Level]) -> pd.DataFrame:
+    """`per_gene` of every level, for the genes that have reads in some cross or evidence of their own."""
+    tables = []
+    for level in levels:
+        table, no_reads = per_gene(level).table, (level.table["status"] == "no_reads").to_numpy()
+        own = table[["table_bias", "dna_bias", "ambiguity", "error_a", "error_b"]].notna().any(axis="columns")
+        tables.append(table[own | ~no_reads.reshape(-1, len(table)).all(axis=0)])
+    return stacked(levels, tables)
 
 
 def call_ranges(level: Level) -> Level:
@@ -50,9 +65,13 @@ def distinct(levels: list[Level]) -> list[Level]:
 
 
 def pooled(levels: list[Level]) -> list[Level]:
-    """The rows of all levels together, except where their strains, or their standards of comparison, differ."""
+    """The tested rows of all levels together, except where their strains, or their standards of comparison, differ."""
+
+    def rows(table: pd.DataFrame) -> pd.DataFrame:
+        return table[table["status"] == "ok"] if "status" in table else table
+
     return [
-        replace(group[0], name=name, table=pd.concat([level.table for level in group], ignore_index=True))
+        replace(group[0], name=name, table=pd.concat([rows(level.table) for level in group], ignore_index=True))
         for name, group in _grouped(levels, lambda level: (level.strains, diagnostics.dna_standard(level.table)))
     ]
 

@@ -4,10 +4,12 @@ Most functions take the rows of `trecase.imbalance` for one cross, joined to `bi
 paper, a model calls a gene when its p-value or posterior tail is below 0.05.
 """
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from trecase.experiment import Experiment, Floats
+from trecase.experiment import Experiment, Flags, Floats
 from trecase.models.imbalance.published import PooledCross, weighted
 from trecase.samples.assignment import assignment_errors, share_of_b
 
@@ -150,8 +152,23 @@ def sliding_bias(cross: PooledCross, unbiased: Floats | float = 0.5) -> pd.DataF
     `unbiased` is strain B's share with neither bias nor imbalance.
     """
     grid = np.unique(cross.settings.bias_grid)
-    fits = [cross.pg_fixed(weighted(bias, unbiased)) for bias in grid]
-    b, a = np.array([fit.low > 0.5 for fit in fits]), np.array([fit.high < 0.5 for fit in fits])
+    higher = np.zeros((len(grid), len(cross.y)))  # +1 for strain B, -1 for strain A
+
+    def call(k: int, genes: Flags) -> Floats:
+        fit = replace(cross, wanted=genes).pg_fixed(weighted(grid[k], unbiased))
+        return 1.0 * (fit.low > 0.5) - (fit.high < 0.5)
+
+    def fill(first: int, last: int) -> None:
+        """The posterior of theta falls as the bias rises, so a call that two biases share holds between them."""
+        if (k := (first + last) // 2) > first:
+            differ = higher[first] != higher[last]
+            higher[k] = np.where(differ, call(k, differ), higher[first])
+            fill(first, k)
+            fill(k, last)
+
+    higher[0], higher[-1] = call(0, cross.wanted), call(-1, cross.wanted)
+    fill(0, len(grid) - 1)
+    b, a = higher > 0, higher < 0
     return pd.DataFrame(
         {
             "pg_b_up_to": np.fmax.reduce(np.where(b, grid[:, None], np.nan)),

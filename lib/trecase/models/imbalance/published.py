@@ -15,6 +15,7 @@ import pandas as pd
 from scipy.special import betainc, betaincinv, ndtr, ndtri
 
 from trecase.experiment import Experiment, Flags, Floats
+from trecase.frames import first_true
 from trecase.likelihood import quadrature
 from trecase.models.pvalues import adjust
 from trecase.settings import Settings
@@ -117,9 +118,10 @@ class PooledCross:
             return (self.y_dna if self.father_b else self.x_dna) / (self.y_dna + self.x_dna)
 
     def binomial(self) -> Estimate:
-        b, a = (np.where(self.wanted, reads, np.nan) for reads in (self.y, self.x)[:: 1 if self.father_b else -1])
-        estimate = binomial(b, a, test=self.settings.binomial_test, null=self.dose)
-        return Estimate(*np.where(self.wanted, estimate, np.nan))
+        b, a = (self.y, self.x) if self.father_b else (self.x, self.y)
+        which, counts = pd.factorize(np.where(self.wanted, b + 1j * a, 1))  # many genes have the same counts
+        estimate = binomial(counts.real, counts.imag, test=self.settings.binomial_test, null=self.dose)
+        return Estimate(*np.where(self.wanted, np.array(estimate)[:, which], np.nan))
 
     def pg_fixed(self, expected: Floats | float) -> Estimate:
         """`expected` is strain B's share without imbalance. At 0 or 1 theta is not identified."""
@@ -136,6 +138,7 @@ class PooledCross:
 
     def _fit(self, kernel: Callable[..., quadrature.ThetaEstimate], genes: Flags, *columns: Floats) -> Estimate:
         values, rows = np.full((4, len(genes)), np.nan), np.flatnonzero(genes)
+        rows = rows[np.argsort((self.y + self.x)[rows], kind="stable")]  # genes of like depth share most of the work
         if len(rows):
             parts = [[column[rows[part]] for column in columns] for part in chunks(len(rows))]
             values[:, rows] = np.hstack(Workers(self.settings).map(partial(_integrate, kernel), parts))
@@ -173,12 +176,9 @@ def published_models(experiment: Experiment, rna: Flags, dna: Flags, expected: F
         for model, estimate in models.items()
         for name, values in (estimate._asdict() | {"fdr": adjust(estimate.p)}).items()
     }
-    status = np.select(
-        [cross.y + cross.x == 0, ~cross.wanted, (expected == 0) | (expected == 1)],
-        ["no_reads", "not_tested", "q_degenerate"],
-        "ok",
-    )
+    reasons = {"no_reads": cross.y + cross.x == 0, "not_tested": ~cross.wanted, "q_degenerate": expected % 1 == 0}
+    status = first_true(reasons, "ok")
     one_allele = cross.wanted & (cross.y * cross.x == 0)
     no_dna = cross.wanted & cross.has_dna & (cross.y_dna + cross.x_dna == 0)
-    flags = np.array(["", "one_allele", "no_dna_reads", "one_allele,no_dna_reads"])[one_allele + 2 * no_dna]
+    flags = np.array(["", "one_allele", "no_dna_reads", "one_allele,no_dna_reads"], object)[one_allele + 2 * no_dna]
     return pd.DataFrame(table | {"published_status": status, "published_flags": flags})

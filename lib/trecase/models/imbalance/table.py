@@ -9,6 +9,7 @@ from scipy.special import expit, logit
 
 from trecase.columns import IMBALANCE
 from trecase.experiment import Flags, Floats
+from trecase.frames import first_true
 from trecase.likelihood.crosses import allelic_model
 from trecase.models import pvalues
 from trecase.models.eligibility import NO_FEMALE_X, UNTESTED_KINDS, eligibility
@@ -22,6 +23,7 @@ from trecase.samples.study import Study
 
 def imbalance_table(study: Study, *, published: bool = True) -> pd.DataFrame:
     """A row for every gene and cross. The crosses share each gene's dispersion and its DNA controls."""
+    study = replace(study, sizes=("interval",))
     experiment, layout = study.experiment, study.layout
     crosses = {
         name: layout.alleles & (experiment.cross == name) for name in sorted(set(experiment.cross[layout.alleles]))
@@ -59,10 +61,10 @@ def imbalance_table(study: Study, *, published: bool = True) -> pd.DataFrame:
             "no_reads": reads_a + reads_b == 0,
             "the fit did not converge": np.isnan(fitted[effects[cross], "stat"] + fitted[effects[cross], "estimate"]),
         }
-        status = np.select(list(reasons.values()), list(reasons), "ok")
+        status = first_true(reasons, "ok")
+        ok = status == "ok"
         effect, low, high, statistic = (
-            np.where(status == "ok", fitted[effects[cross], part], np.nan)
-            for part in ("estimate", "low", "high", "stat")
+            np.where(ok, fitted[effects[cross], part], np.nan) for part in ("estimate", "low", "high", "stat")
         )
         least_p = np.minimum(2 ** (1 - reads_a - reads_b), 1)  # the chance that all the reads show one allele
         p = np.maximum(pvalues.tails(statistic, np.ones(len(bias))), least_p)
@@ -87,7 +89,7 @@ def imbalance_table(study: Study, *, published: bool = True) -> pd.DataFrame:
             dna = layout.controls
             counted = replace(experiment, a=np.where(dna, experiment.a, a), b=np.where(dna, experiment.b, b))
             fixed = _expected(study, samples, experiment.genes["bias"].fillna(pd.Series(bias)).to_numpy())
-            table = table.join(published_models(counted, samples, dna, np.where(status == "ok", fixed, np.nan)))
+            table = table.join(published_models(counted, samples, dna, np.where(ok, fixed, np.nan)))
         tables.append(table)
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=list(IMBALANCE))
 
@@ -100,7 +102,7 @@ def _bias(study: Study) -> tuple[Floats, np.ndarray]:
     dose = np.where(layout.father_b, 1 - layout.dose, layout.dose)
     a, b = np.nansum(dna * experiment.a / (1 - dose), axis=1), np.nansum(dna * experiment.b / dose, axis=1)
     source = study.bias_source
-    own = np.isin(source, ["dna", "table"])
+    own = study.controlled | ~np.isnan(given)
     if not own.any():
         return expit(study.bias), source
     return np.where(study.controlled, b / np.where(study.controlled, a + b, np.nan), given), np.where(own, source, "")

@@ -1,6 +1,6 @@
 """Moderated tests: likelihood-ratio p-values averaged over the posterior of a dispersion."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 
@@ -70,7 +70,9 @@ def moderated_tests(
             _Piece(counts[part], posterior[subset[part]], controls and controls[part], artefacts[subset[part]])
             for part in chunks(len(subset))
         )
-        result.fill(genes[subset], stacked(Workers(settings).map(partial(_test, build(rows), settings), pieces)))
+        result.fill(
+            genes[subset], stacked(Workers(settings).map(partial(_test, build(rows), settings, study.sizes), pieces))
+        )
     return result
 
 
@@ -82,7 +84,7 @@ def control_dispersion(study: Study, genes: np.ndarray, layout: Layout) -> Poste
     )
 
 
-def _test(model: Model, settings: Settings, piece: _Piece) -> Columns:
+def _test(model: Model, settings: Settings, sizes: Collection[str], piece: _Piece) -> Columns:
     counts, posterior, controls = piece.counts, piece.posterior, piece.controls
     points = np.empty((len(counts), len(GRID), 3))
     points[:] = np.exp(GRID)[:, None]
@@ -96,7 +98,12 @@ def _test(model: Model, settings: Settings, piece: _Piece) -> Columns:
         typical[:, 0, 2], df = controls.typical, np.minimum(df, controls.df + df / 2)
 
     columns = measure(
-        model, counts, Dispersions(typical, df, posterior.inflation, posterior, points), piece.artefacts, settings
+        model,
+        counts,
+        Dispersions(typical, df, posterior.inflation, posterior, points),
+        piece.artefacts,
+        settings,
+        sizes,
     )
     columns["model", "dispersion"] = posterior.typical
     if not model.nulls:
