@@ -94,23 +94,23 @@ TEST_PARTS = {
     "stat": "The chi-square statistic against the null: {}. With `method: paper`, it is before calibration.",
     "df": "Its degrees of freedom.",
     "p": "The p-value against the null: {}.",
-    "fdr": "Its false discovery rate.",
+    "fdr": "The false discovery rate against the null: {}.",
     "permutations": "With `method: paper`, the permutations behind the calibration; 0 if nulls were simulated.",
     "empirical_p": "With `method: paper`, the p-value among the permuted statistics.",
     "lambda": "With `method: paper`, the factor by which the statistic is divided.",
 }
 OTHERS = {
     "escape_p": "The p-value behind `x_inactivation`.",
-    "escape_fdr": "Its false discovery rate.",
+    "escape_fdr": "The false discovery rate of `x_inactivation`.",
     "loglik": "The log-likelihood of the full model, constants included.",
     "phi": "The dispersion of totals.",
     "rho": "The dispersion of allele counts.",
     "mean_total": "Reads per sample.",
     "mean_allelic": "Allele-specific reads per F1 sample.",
     "strain_between_p": "With `split_by`, the p-value against the same strain effect in every level.",
-    "strain_between_fdr": "Its false discovery rate.",
+    "strain_between_fdr": "The false discovery rate against the same strain effect in every level.",
     "parent_between_p": "With `split_by`, the p-value against the same parent effect in every level.",
-    "parent_between_fdr": "Its false discovery rate.",
+    "parent_between_fdr": "The false discovery rate against the same parent effect in every level.",
     "symbol": "The gene's symbol, if `genes` gives one.",
     "start": "Its first base, if `genes` gives it.",
     "end": "Its last base, if `genes` gives it.",
@@ -215,6 +215,38 @@ LESSER = {
     "robust": "Whether that covers `bias_grid`.",
     **dict.fromkeys(["pg_b_up_to", "pg_a_down_to", "pg_robust"], "The same for the Poisson-Gamma model."),
 }
+#: The columns that the workbook has besides those of `genes.tsv`.
+SUPPLEMENT = {
+    **{f"strain_{x}": f"The level's strain {x.upper()}." for x in "ab"},
+    "known": "How `known_imprinted` lists the gene.",
+    **{
+        f"{parent}_reads_{cross}": f"The {parent} allele's reads, summed over the samples of {words}."
+        for cross, words in (("ab", "A x B"), ("ba", "B x A"))
+        for parent in ("maternal", "paternal")
+    },
+    "maternal_share": "The model's maternal share per copy, free of strain effects and bias.",
+    "maternal_share_low": "The lower end of its 95% interval.",
+    "maternal_share_high": "The upper end of its 95% interval.",
+    "higher_strain": "Where `strain_fdr` is within `fdr`: by the F1's alleles, unless only the totals differ.",
+}
+#: The columns of the workbook's genes, after the gene and the level. Each test follows its own effect.
+MAIN = (
+    *("symbol", "chrom", "start", "end", "strain_a", "strain_b", "status", "model", "known"),
+    *("imprinting", "imprinting_strength", "imprinting_shared"),
+    *(
+        x
+        for cross in ("ab", "ba")
+        for x in (f"maternal_reads_{cross}", f"paternal_reads_{cross}", f"maternal_share_{cross}")
+    ),
+    *("crosses_agree", "maternal_share", "maternal_share_low", "maternal_share_high"),
+    *(f"parent_{part}" for part in (*EFFECT_PARTS, "p")),
+    *("imprinting_fdr", "parent_between_fdr", "parent_female_log2fc", "parent_male_log2fc", "sex_parent_fdr"),
+    *(f"strain_{part}" for part in (*EFFECT_PARTS, "allelic_fdr")),
+    *(f"strain_total_{part}" for part in (*EFFECT_PARTS, "fdr")),
+    *("higher_strain", "strain_p", "strain_fdr", "strain_between_fdr"),
+    *("strain_female_log2fc", "strain_male_log2fc", "sex_strain_fdr", "regulation", "consistency_fdr"),
+    *("dominance_log2fc", "dominance_fdr", "x_inactivation", "escape_fdr", "mean_total", "mean_allelic", "note"),
+)
 
 
 def _genes() -> dict[str, str]:

@@ -35,7 +35,7 @@ def points(ax, label):
 
 def test_maternal_genes_lie_top_right(level, ax):
     assert imprinting.reciprocal_shares(level, ax=ax) is ax
-    assert len(points(ax, "maternal")) >= 38
+    assert len(points(ax, "maternal, strong")) >= 38
     assert (np.median(points(ax, "maternal"), axis=0) > 0.9).all()
     assert ax.get_xlabel() == "Maternal share in CAST x WSB"
 
@@ -45,7 +45,7 @@ def test_unconfirmed_genes_have_a_mark_of_their_own(level, ax):
     imprinting.reciprocal_shares(replace(level, table=level.table.assign(imprinting=call)), ax=ax)
     faces = {x.get_label().split()[0]: tuple(x.get_facecolor()[0]) for x in ax.collections}
     assert len(points(ax, "unconfirmed")) >= 20
-    assert faces["unconfirmed"] != faces["maternal"]
+    assert faces["unconfirmed"] != faces["maternal,"]
 
 
 def test_calls_are_listed_strongest_first():
@@ -63,8 +63,9 @@ def test_a_misspelt_column_is_an_error(level):
 
 def test_strain_effects_fall_on_the_higher_strains_side(level, ax):
     bars = {patch.get_label(): patch.get_data() for patch in effects.strain_shares(level, ax=ax).patches}
-    assert bars["WSB higher"].values.sum() > 50 > 5 * bars["CAST higher"].values.sum()
-    assert bars["WSB higher"].edges.min() == 0.5
+    _, cast, wsb = bars.values()
+    assert wsb.values.sum() > 50 > 5 * cast.values.sum()
+    assert wsb.values[wsb.edges[1:] <= 0.5].sum() == 0
 
 
 def test_skew_by_strain_has_xist_on_the_other_side(level, ax):
@@ -78,6 +79,24 @@ def test_gene_figure_puts_each_sample_in_its_crosss_row(level, ax):
     share, row = ax.collections[0].get_offsets().T
     assert [label.get_text() for label in ax.get_yticklabels()] == ["CAST x WSB", "WSB x CAST"]
     assert list(share > 0.5) == list(row > 0.5)
+
+
+@pytest.mark.parametrize(
+    "design",
+    [
+        {"settings": {"maternal_copies": 2}},
+        {"x": 60, "sheet": {"true_tau": [0.3, 0.5, 0.8] * 2}},
+        {"dna": 2, "plant": {"bias": np.resize([0.3, 0.5, 0.7], 300)}},
+    ],
+    ids=["endosperm", "skew", "DNA"],
+)
+def test_a_gene_without_effects_lies_on_its_ticks(design, ax):
+    plant = {"b0": 0.0, "b1": 0.0, "mean": 1e5, "rho": 1e-5, "allelic_share": 0.5} | design.get("plant", {})
+    experiment = study(300, **design | {"plant": plant})[1]
+    checked = trecase.check(experiment)
+    gene.gene_share(experiment, checked, experiment.genes["gene"].iloc[-3], ax=ax)
+    dots, ticks = ax.collections[0].get_offsets()[:6, 0], points(ax, "no effect")[:6, 0]
+    assert np.abs(dots - ticks).max() < 0.04 < 0.1 < np.abs(dots - 0.5).max()
 
 
 def test_map_labels_do_not_overlap(level, ax):

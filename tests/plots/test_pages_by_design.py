@@ -91,8 +91,7 @@ def run(tmp_path, monkeypatch):
 def test_notebooks_cope_with_the_design(design, run):
     make, words = DESIGNS[design]
     results, shown = run(make(), bundled.pipeline())
-    levels = results.levels(results.fitted)
-    shown += [finding.text for finding in findings(results, levels)] + [methods(results, VERSIONS)[0]]
+    shown += [finding.text for finding in findings(results)] + [methods(results, VERSIONS)[0]]
     sentences = "\n".join(text for text in shown if "\n" not in text)
     assert words in sentences
     assert not re.search(r" nan\b|\b1 (sample are|calls?,? (hold|which)|are)\b", sentences)

@@ -2,7 +2,6 @@
 
 import gzip
 import struct
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +12,7 @@ from numpy.testing import assert_array_equal
 from trecase import InputError
 from trecase.readers import load
 from trecase.readers.draft import draft
-from trecase.report.exports import tracks
+from trecase.report.exports import track
 
 SIDES = {"L": "B6", "R": "CAST"}
 RECIPROCAL = ["B6 CAST"] * 3 + ["CAST B6"] * 3
@@ -181,7 +180,7 @@ def test_tracks_keep_the_annotations_names_for_chromosomes(writer):
     genes = writer.truth.genes[["gene"]].assign(chrom="NC_000067.7", start=1, end=9)
     genes.loc[150:, "chrom"] = "NC_000086.8"
     experiment = load(writer.write("long") | {"genes": genes})
-    table = genes.assign(imprinting="", imprinting_fdr=1.0, parent_log2fc=0.0, strain_fdr=1e-9, strain_log2fc=1.0)
-    level = SimpleNamespace(whole=experiment, table=table, has=table.__contains__)
+    ones = experiment.genes["start"]
+    rows = track(experiment.genes, ones > 0, ones.to_numpy(), ones, ("#000000", "#ffffff"))
     assert set(experiment.genes["chrom"]) == {"NC_000067.7", "X"}
-    assert set(tracks(level)["strain_effects"]["chrom"]) == {"NC_000067.7", "NC_000086.8"}
+    assert set(rows["chrom"]) == {"NC_000067.7", "NC_000086.8"}

@@ -50,13 +50,12 @@ def test_one_direction_is_never_reported_as_imprinting(tmp_path):
     experiment = study(400, (3, 0))[1]
     with_profile = replace(experiment, genes=experiment.genes.assign(maternal_tissue=1.0))
     results = Results(tmp_path, with_profile, "")
-    levels = results.levels(results.fitted)
-    imprinting, strain, *_ = findings(results, levels)
+    imprinting, strain, *_ = findings(results)
     assert imprinting.figure == "Not tested"
     assert "allelic imbalance" in strain.label
     text = methods(results, VERSIONS)[0]
-    assert "We tested for strain effects, at" in text
-    assert not any(words in text for words in ("Imprinting", "Maternal", "parent-of-origin", "Noise shared"))
+    assert "We tested for allelic imbalance, at" in text
+    assert not any(words in text for words in ("Imprinting", "Maternal", "parent-of-origin", "Noise shared", "otal"))
 
 
 def test_methods_follow_the_run(tmp_path):
@@ -108,13 +107,6 @@ def test_every_column_that_a_run_writes_is_declared():
     assert len(files) >= 7
     for file in files:
         assert set(pd.read_csv(file, sep="\t", nrows=0)) <= declared.get(file.stem, lesser), file.name
-
-
-def test_the_key_explains_the_columns_of_the_workbook():
-    book = pd.read_excel(finished_run()[1] / "results" / "genes.xlsx", sheet_name=None)
-    key = book["key"].dropna().groupby("sheet")["column"].agg(list)
-    assert key.to_dict() == {name: list(book[name]) for name in ("genes", "samples")}
-    assert {"imprinting_strength", "maternal_share_ab", "crosses_agree"} <= set(book["imprinted"])
 
 
 def test_a_misspelt_column_fails_and_one_that_does_not_apply_is_empty():

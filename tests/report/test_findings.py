@@ -8,13 +8,13 @@ import pandas as pd
 import pytest
 
 import trecase
+from report.support import RECORD
 from simulated import every, imprinted, study
 from trecase.report.exports import write_exports
 from trecase.report.front import write_front_page
 from trecase.report.handover import Results
 from trecase.simulation import split_into_lanes
 
-RECORD = {"started": "", "versions": dict.fromkeys(["trecase", "python", "numpy", "scipy", "numba"], "1")}
 QUICK = {"tests": ["parent", "strain"], "null_statistics": 2000}
 PLANTED = {"b1": every(20, np.resize([3.0, -3.0, 0.6], 600)), "mean": 1500.0}
 both_methods = pytest.mark.parametrize("method", ["moderated", "paper"])
@@ -159,8 +159,10 @@ def test_a_batch_that_shifts_every_gene_is_absorbed_by_the_background(report):
 
 def test_a_failure_names_the_sample(report):
     experiment = noise(cross(1500, plant={"mean": 1500.0}), [4], 3.0, step=15)
-    verdict = line(report(experiment)[0], "The error rate did not hold")
+    lines, page = report(experiment)
+    verdict = line(lines, "The error rate did not hold")
     assert f"{experiment.samples['sample'][4]} differs from its replicates" in verdict
+    assert "the error rate between replicates did not hold, so" in page
 
 
 def test_a_failure_names_the_group(report):

@@ -12,16 +12,17 @@ from trecase.notebook.page import as_svg
 from trecase.plots import style
 from trecase.plots.counting import along_gene
 from trecase.plots.gene import gene_height, gene_share, gene_totals
+from trecase.report.sentences.samples import tick_sentence
 from trecase.report.templates import sentence_html, table_html
+from trecase.tables.gene import find_gene
 from trecase.tables.levels import gene_names, main_columns
-from trecase.tables.samples import find_gene
 
 _STYLE = """<style>
 .trecase-gene {overflow-x: auto; line-height: 1.5}
 .trecase-gene table {border-collapse: collapse}
 .trecase-gene :is(th, td) {padding: 0.1em 0.6em; text-align: left; border-bottom: 1px solid #8884}
 </style>"""
-_DOTS = "A dot is a sample, in its mother's colour, or grey for DNA. A red cross is an excluded sample."
+_DOTS = "A dot is a sample's raw reads, in its mother's colour, or grey for DNA. A red cross is an excluded sample."
 _SNPS = " Below, a dot is a SNP in one direction of the cross, and a red cross is a SNP that was left out."
 _SNP_INCHES = 2.2
 
@@ -36,7 +37,7 @@ def gene_explorer(experiment: Experiment, checked: pd.DataFrame, fitted: pd.Data
     pairs = experiment.samples[["strain_a", "strain_b"]].drop_duplicates().to_numpy()
     has_snps = experiment.counting is not None
     heights = [height, _SNP_INCHES] if has_snps else [height]
-    dots = _DOTS + _SNPS * has_snps
+    dots = f"{_DOTS} {tick_sentence(experiment)}{_SNPS * has_snps}"
     key = sentence_html(f"{dots} Orange and green are {'; '.join(map(' and '.join, pairs))}.")
 
     def show(change: dict[str, str]) -> None:

@@ -3,21 +3,27 @@
 import base64
 import io
 import warnings
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict
+from itertools import cycle
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from IPython.display import display
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from trecase.plots import style
 from trecase.report.handover import replacing, write_tsv
 from trecase.report.templates import sentence_html, table_html
+from trecase.tables.levels import Level
 
+#: More levels than this are summed up in one panel, where a figure can do that.
+MOST_PANELS = 6
 _PAGE_INCHES = 10.0
+_TITLE_PAD = 18  # points: room for a legend
 _MOST_UNFOLDED = 3
 _LEFT = "<style>.trecase td.text, .trecase th.text {text-align: left}</style>"
 
@@ -52,16 +58,25 @@ class Page:
         """Show a sentence that the report's front page repeats."""
         self._html(_paragraph(text, bold=True), text, conclusion=text)
 
-    def does_not_apply(self, text: str) -> None:
-        """Say why the notebook has nothing to do. It says no more, and its page in the report ends here."""
-        self._html(_paragraph(text, bold=True), text, conclusion=text, last=True)
+    def add_to_methods(self, text: str) -> None:
+        """Show a sentence on what was done, which the report's methods paragraph repeats."""
+        self._html(_paragraph(text), text, method=text)
+
+    def does_not_apply(self, text: str, *, front: bool = True) -> None:
+        """Say why the notebook has nothing to do. It says no more, and its page in the report ends here.
+
+        Without `front`, the front page leaves the notebook out.
+        """
+        self._html(_paragraph(text, bold=True), text, last=True, **{"conclusion": text} if front else {})
         self._ended = True
 
     def show(self, table: pd.DataFrame, most: int = 60) -> None:
-        """Show the first rows of a table, without its index. An empty table shows nothing."""
+        """Show the first rows of a table, without its index and the columns that are empty in them."""
         if len(table):
+            rows = table.head(most)
+            rows = rows.loc[:, (rows.notna() & (rows.astype(object) != "")).any().to_numpy()]
             rest = f"<p>The first {most} of {len(table):,} rows.</p>" if len(table) > most else ""
-            self._html(_LEFT + table_html(table.head(most)) + rest, table.head(most).to_string(index=False))
+            self._html(_LEFT + table_html(rows) + rest, rows.to_string(index=False))
 
     def show_records(self, records: Mapping[str, Any]) -> None:
         """Show one of `trecase.records` for each level: a row per field, and a column per level."""
@@ -118,7 +133,35 @@ class Page:
         marks = {"figure": name, "caption": caption, "front": front}
         bundle = {"image/svg+xml": svg, "text/html": image, "text/plain": caption}
         display(bundle, raw=True, metadata={"trecase": marks})
-        self._html(f'<p class="caption"><em>{sentence_html(caption)}</em></p>', caption)
+        self._html(f'<p class="caption"><em>{sentence_html(caption)}</em></p>', caption, caption_of=name)
+
+    def each_level(
+        self,
+        name: str,
+        caption: str,
+        levels: list[Level],
+        draw: Callable[..., Any],
+        *,
+        overlay: bool = False,
+        **layout: Any,
+    ) -> None:
+        """A figure with a panel for each level, drawn by `draw(level, ax=ax)`. With no level, nothing.
+
+        With `overlay`, more than `MOST_PANELS` levels share one panel.
+        """
+        if not levels:
+            return
+        together = overlay and len(levels) > MOST_PANELS
+        caption += f" The {len(levels)} levels are drawn together." * together
+        layout = {"columns": 2 if len(levels) == 4 else 3, "panels": 1 if together else len(levels)} | layout
+        with self.figure(name, caption, squeeze=False, **layout) as axes:
+            for level, ax in zip(levels, cycle(axes)):
+                draw(level, ax=ax)
+                if level.name and not together:
+                    ax.set_title(style.short(level.name, 36), pad=_TITLE_PAD if _legend_is_above(ax) else None)
+            for ax in axes[1:]:
+                if ax.get_legend() and _legend_words(ax) == _legend_words(axes[0]):
+                    ax.get_legend().remove()
 
     def _html(self, html: str, text: str, **marks: Any) -> None:
         if not self._ended:
@@ -127,9 +170,23 @@ class Page:
 
 
 def as_svg(figure: Figure) -> str:
+    """Its layout is then fixed, which spares `savefig` a trial drawing."""
+    if engine := figure.get_layout_engine():
+        engine.execute(figure)
+        figure.set_layout_engine(None)
     stream = io.StringIO()
     figure.savefig(stream, format="svg", metadata={"Date": None, "Creator": None})
     return stream.getvalue()
+
+
+def _legend_words(ax: Axes) -> list[str]:
+    legend = ax.get_legend()
+    return [text.get_text() for text in legend.get_texts()] if legend else []
+
+
+def _legend_is_above(ax: Axes) -> bool:
+    legend = ax.get_legend()
+    return legend is not None and legend.get_bbox_to_anchor().y0 >= ax.bbox.y1 - 1
 
 
 def _paragraph(text: str, *, bold: bool = False) -> str:

@@ -1,14 +1,13 @@
 """One notebook of a run: its settings, its data, and the tables that earlier notebooks have left."""
 
 import json
-from collections.abc import Callable, Mapping, MutableMapping
+from collections.abc import Mapping, MutableMapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 from IPython.display import display
-from matplotlib.axes import Axes
 
 import trecase
 from trecase import bundled
@@ -16,16 +15,13 @@ from trecase.errors import InputError
 from trecase.experiment import Experiment
 from trecase.notebook.page import Page
 from trecase.notebook.parameters import Request, requested
-from trecase.plots.style import short
 from trecase.report import handover
 from trecase.report.design import warnings
 from trecase.report.paths import RelativePaths
 from trecase.report.sentences.samples import verdict
 from trecase.settings.file import origin, read_settings
-from trecase.tables.levels import Level, gene_names
+from trecase.tables.levels import gene_names
 from trecase.text import listed
-
-_TITLE_PAD = 18  # points: room for a legend
 
 
 class Step(handover.Results, Page):
@@ -90,7 +86,7 @@ class Step(handover.Results, Page):
         file = f"`{source}`" if source else "no settings file"
         chosen = relative(settings.model_dump(mode="json", exclude_defaults=True))
         counts = chosen.pop("counts", "tables")
-        counts = listed(f"`{name}`" for name in (counts if isinstance(counts, list) else [counts]))
+        counts = listed(f"`{name}`" for name in _files(counts))
         self.say(f"Study: {file}, with {len(self.experiment.genes):,} genes from {counts}.")
         if choices := [f"`{key}: {x}`" for key, x in chosen.items() if not isinstance(getattr(settings, key), Path)]:
             self.say(f"Settings that are not at their defaults: {', '.join(choices)}.".replace("'", ""))
@@ -105,20 +101,6 @@ class Step(handover.Results, Page):
             raise InputError(f"`{name}` is one of trecase's own tables: save yours under another name.")
         return super().save(name, table)
 
-    def each_level(self, name: str, caption: str, levels: list[Level], draw: Callable[..., Any], **layout: Any) -> None:
-        """A figure with a panel for each level, drawn by `draw(level, ax=ax)`. With no level, nothing."""
-        if not levels:
-            return
-        layout = {"columns": 2 if len(levels) == 4 else 3} | layout
-        with self.figure(name, caption, panels=len(levels), squeeze=False, **layout) as axes:
-            for level, ax in zip(levels, axes, strict=True):
-                draw(level, ax=ax)
-                if level.name:
-                    ax.set_title(short(level.name, 36), pad=_TITLE_PAD if _legend_is_above(ax) else None)
-            for ax in axes[1:]:
-                if ax.get_legend() and _legend_words(ax) == _legend_words(axes[0]):
-                    ax.get_legend().remove()
-
     def explore(self) -> None:
         """Show the gene explorer. `trecase run` leaves it out, since a widget needs a live kernel."""
         if handover.take_parsed():
@@ -129,14 +111,10 @@ class Step(handover.Results, Page):
         display(gene_explorer(self.experiment, self.checked, self.fitted))
 
 
-def _legend_words(ax: Axes) -> list[str]:
-    legend = ax.get_legend()
-    return [text.get_text() for text in legend.get_texts()] if legend else []
-
-
-def _legend_is_above(ax: Axes) -> bool:
-    legend = ax.get_legend()
-    return legend is not None and legend.get_bbox_to_anchor().y0 >= ax.bbox.y1 - 1
+def _files(counts: Any) -> list[Any]:
+    if isinstance(counts, Mapping):
+        return list(counts.values())
+    return counts if isinstance(counts, list) else [counts]
 
 
 def _load(request: Request) -> tuple[Experiment, str]:

@@ -30,7 +30,8 @@ def distribution(level: Level, *, ax: Axes | None = None) -> Axes:
 
 def _against(ax: Axes, x: pd.Series, y: pd.Series) -> None:
     ax.axline((0, 0), slope=1, **style.GUIDE)
-    ax.scatter(x, y, color=style.INK, alpha=0.5 if len(x) < 3000 else 0.2, **style.CLOUD)
+    points = style.thinned(pd.concat([x, y], axis=1).dropna()).to_numpy(float)
+    ax.scatter(*points.T, color=style.INK, alpha=0.5 if len(points) < 3000 else 0.2, **style.CLOUD)
     style.share_scale(ax, "xy")
 
 
@@ -45,8 +46,7 @@ def table_against_dna(level: Level, *, ax: Axes | None = None) -> Axes:
 def assignment_error(level: Level, *, ax: Axes | None = None) -> Axes:
     """For each parent, the share of genes whose assignment error exceeds each value."""
     ax, errors = style.axes(ax), np.geomspace(0.001, 1, 200)
-    colours = style.STRAIN_A, style.STRAIN_B
-    for column, strain, colour in zip(("error_a", "error_b"), level.strains, colours, strict=True):
+    for column, strain, colour in zip(("error_a", "error_b"), level.strains, style.STRAINS, strict=True):
         if level.has(column):
             ax.plot(errors, _share_above(level.table[column], errors), color=colour, label=f"{strain} inbreds")
     ax.axvline(diagnostics.MISASSIGNED, **style.GUIDE)
@@ -64,7 +64,7 @@ def _share_above(values: pd.Series, limits: np.ndarray) -> np.ndarray:
 
 def calls(cross: Level, *, ax: Axes | None = None) -> Axes:
     """Each gene's corrected share against its depth, with the default model's calls in colour."""
-    ax, table = style.axes(ax), cross.table[cross.table["p"].notna()]
+    ax, table = style.axes(ax), style.thinned(cross.table[["reads_a", "reads_b", "theta", "fdr"]].dropna())
     called, b_higher = table["fdr"] < cross.whole.settings.fdr, table["theta"] > 0.5
     for genes, colour, label in (
         (~called, style.PALE, None),
@@ -125,7 +125,7 @@ def holding(level: Level, *, ax: Axes | None = None) -> Axes:
     ax, biases, table = style.axes(ax), np.linspace(0.002, 0.998, 250), level.table
     grid = level.whole.settings.bias_grid
     ax.axvspan(min(grid), max(grid), color="#EEEEEE")
-    for strain, colour in zip(level.strains, (style.STRAIN_A, style.STRAIN_B), strict=True):
+    for strain, colour in zip(level.strains, style.STRAINS, strict=True):
         rows = table[(table["higher"] == strain) & table["bias_from"].notna()]
         if len(rows):
             shares = _share_above(rows["bias_to"], biases) - _share_above(rows["bias_from"], biases)

@@ -18,7 +18,7 @@ def histogram(level: Level, *, ax: Axes | None = None) -> Axes:
     for test, colour in (("strain", style.STRAIN_B), ("parent", style.ACCENT)):
         if level.has(f"{test}_p"):
             heights = np.histogram(level.table[f"{test}_p"].dropna(), np.linspace(0, 1, 21), density=True)
-            ax.stairs(*heights, color=colour, linewidth=1.5, label=test)
+            ax.stairs(*heights, color=colour, linewidth=1.2, label=_once(ax, test))
     ax.set(xlabel="p-value", ylabel="Density")
     ax.legend(loc="upper right")
     return ax
@@ -27,10 +27,9 @@ def histogram(level: Level, *, ax: Axes | None = None) -> Axes:
 def mock_qq(level: Level, *, ax: Axes | None = None) -> Axes:
     """A QQ line for each mock cross. The level holds the result of `trecase.mock_crosses`."""
     ax, crosses = style.axes(ax), list(level.table["cross"].unique())
-    for (cross, _), split in level.table.groupby(["cross", "relabelled"], sort=False):
-        new = cross not in ax.get_legend_handles_labels()[1]
+    for (cross, _), split in level.table["parent_p"].groupby([level.table["cross"], level.table["relabelled"]]):
         colour = (style.SKY, style.ACCENT)[crosses.index(cross) % 2]
-        ax.plot(*_quantiles(split["parent_p"]), color=colour, linewidth=1.2, label=f"{cross}" if new else None)
+        ax.plot(*_quantiles(split), color=colour, linewidth=1.2, label=_once(ax, str(cross)))
     return _qq_frame(ax)
 
 
@@ -78,6 +77,10 @@ def with_and_without_gc(
     return ax
 
 
+def _once(ax: Axes, label: str) -> str | None:
+    return None if label in ax.get_legend_handles_labels()[1] else label
+
+
 def _uncalibrated(table: pd.DataFrame, test: str) -> np.ndarray:
     return pvalues.tails(table[f"{test}_stat"].to_numpy(float), table[f"{test}_df"].to_numpy(float))
 
@@ -95,6 +98,6 @@ def _quantiles(p: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 
 def _qq_frame(ax: Axes) -> Axes:
     ax.axline((0, 0), slope=1, **style.GUIDE)
-    ax.set(xlabel="Expected −log10 p", ylabel="Observed −log10 p", ylim=(0, max(ax.get_ylim()[1], ax.get_xlim()[1])))
+    ax.set(xlabel="Expected −log10 p", ylabel="Observed −log10 p", ylim=(0, 1.05 * max(ax.dataLim.max)))
     ax.legend(loc="upper left")
     return ax

@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 
 from trecase.experiment import Experiment
 from trecase.plots import style
+from trecase.tables.gene import find_gene, gene_counts, sample_groups
 from trecase.tables.levels import gene_names, strain_b_name
-from trecase.tables.samples import find_gene, gene_counts, sample_groups
 
 
 def gene_height(experiment: Experiment, checked: pd.DataFrame) -> float:
@@ -16,10 +16,14 @@ def gene_height(experiment: Experiment, checked: pd.DataFrame) -> float:
 
 
 def gene_share(experiment: Experiment, checked: pd.DataFrame, gene: str, *, ax: Axes | None = None) -> Axes:
-    """Strain B's share of the gene's allele-specific reads in each sample, by cross and sex."""
-    ax = style.axes(ax)
-    ax.axvline(0.5, **style.GUIDE)
-    _dots(ax, gene_counts(experiment, checked, gene), "share")
+    """Strain B's share of the gene's allele-specific reads in each sample, by cross and sex.
+
+    A tick marks the share that the sample would show if the gene had no effect.
+    """
+    ax, counts = style.axes(ax), gene_counts(experiment, checked, gene)
+    y = _dots(ax, counts, "share")
+    ax.hlines(y, counts["expected"], counts["share"], color=style.PALE, linewidth=0.8)
+    ax.scatter(counts["expected"], y, s=50, color=style.INK, marker="|", linewidths=1.2, zorder=4, label="no effect")
     name = gene_names(experiment.genes).iloc[find_gene(experiment, gene)]
     ax.set(title=style.short(name), xlabel=f"{strain_b_name(experiment.samples)} share")
     style.share_scale(ax, "x")
@@ -34,8 +38,11 @@ def gene_totals(experiment: Experiment, checked: pd.DataFrame, gene: str, *, ax:
     return ax
 
 
-def _dots(ax: Axes, counts: pd.DataFrame, column: str) -> None:
-    """A row per group. A dot has the colour of the sample's mother, and an excluded sample is a cross."""
+def _dots(ax: Axes, counts: pd.DataFrame, column: str) -> pd.Series:
+    """A row per group. A dot has the colour of the sample's mother, and an excluded sample is a cross.
+
+    Returns the samples' heights.
+    """
     rows, groups = pd.factorize(counts["group"])
     members = counts.groupby("group")["sample"]
     y = rows + 0.6 * ((members.cumcount() + 0.5) / members.transform("size") - 0.5)
@@ -46,3 +53,4 @@ def _dots(ax: Axes, counts: pd.DataFrame, column: str) -> None:
     ax.set_yticks(range(len(groups)), [style.short(group, 44) for group in groups])
     ax.set_ylim(len(groups) - 0.5, -0.5)
     ax.grid(axis="y", color="#EEEEEE")
+    return y

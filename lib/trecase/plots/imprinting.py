@@ -11,6 +11,7 @@ from matplotlib.ticker import PercentFormatter
 from trecase.plots import style
 from trecase.plots.samples import sample_rows
 from trecase.tables import imprinting as tables
+from trecase.tables.effects import strongly_imprinted
 from trecase.tables.levels import Level
 
 COLOURS = {"maternal": style.MATERNAL, "paternal": style.PATERNAL}
@@ -31,16 +32,23 @@ def reciprocal_shares(level: Level, *, ax: Axes | None = None) -> Axes:
     ax.axvline(dose, **style.GUIDE)
     others = shares[level.table["imprinting_fdr"].notna() & ~call.isin(MARKS)]
     ax.scatter(*style.thinned(others).to_numpy().T, color=style.GREY, alpha=0.3, **style.CLOUD)
-    for name, marks in MARKS.items():
-        if len(genes := shares[call == name]) or name in COLOURS:
-            label = _word(name) if level.name else f"{_word(name)} ({len(genes):,})"
+    strong = strongly_imprinted(level)
+    kinds = [(name, kind, size) for name in COLOURS for kind, size in ((", strong", 22), (", partial", 9))]
+    for name, kind, size in [*kinds, (tables.UNCONFIRMED, "", 10)]:
+        if len(genes := shares[(call == name) & (strong == (kind == ", strong"))]):
+            label = f"{_word(name)}{kind}" + f" ({len(genes):,})" * (not level.name)
             x, y = genes.to_numpy().T
-            ax.scatter(x, y, s=16 if name in COLOURS else 10, label=label, **marks)
+            ax.scatter(x, y, s=size, label=label, zorder=2 + (name in COLOURS), **MARKS[name])
     first, second = (f"Maternal share in {cross}" for cross in shares)
     ax.set(xlabel=first, ylabel=second)
     style.share_scale(ax, "xy")
-    style.legend_above(ax)
+    if len(ax.collections) > 1:
+        style.legend_above(ax, 2 if level.name else 3)
     return ax
+
+
+def share_label(level: Level) -> str:
+    return "Maternal share per copy" if level.whole.settings.maternal_copies > 1 else "Maternal share"
 
 
 def _word(call: str) -> str:
@@ -103,7 +111,7 @@ def top_genes(level: Level, parent: str = "maternal", most: int = 25, *, ax: Axe
         label.set(color=COLOURS.get(known, style.INK), fontweight="bold" if known else "normal")
     shown = f"{len(genes)} of " if len(genes) < len(called) else ""
     ax.set(title=f"{_word(parent).capitalize()} ({shown}{len(called):,})", ylim=(max(len(genes), 1) - 0.4, -0.6))
-    ax.set_xlabel("Maternal share per copy" if level.whole.settings.maternal_copies > 1 else "Maternal share")
+    ax.set_xlabel(share_label(level))
     style.share_scale(ax, "x")
     return ax
 

@@ -10,10 +10,10 @@ from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from trecase.plots import style
-from trecase.plots.imprinting import COLOURS
+from trecase.plots.imprinting import COLOURS, share_label
 from trecase.tables import patterns
+from trecase.tables.gene import find_gene
 from trecase.tables.levels import Level, gene_names
-from trecase.tables.samples import find_gene
 
 #: A heat map with more genes than this does not name them.
 MOST_NAMED = 60
@@ -34,7 +34,7 @@ def heat_map(levels: list[Level], genes: pd.DataFrame, *, ax: Axes | None = None
     ax, shares = style.axes(ax), patterns.maternal_shares(levels, genes.index)
     image = ax.imshow(shares, cmap=_SHARES, vmin=0, vmax=1, aspect="auto", interpolation="none")
     ax.figure.colorbar(
-        image, ax=ax, label=_share_label(levels), format=PercentFormatter(1), shrink=min(1, 24 / len(genes) + 0.2)
+        image, ax=ax, label=share_label(levels[0]), format=PercentFormatter(1), shrink=min(1, 24 / len(genes) + 0.2)
     )
     named = len(genes) <= MOST_NAMED
     names = [style.short(name, 24) for name in gene_names(genes)] if named else []
@@ -109,15 +109,11 @@ def across(levels: list[Level], gene: str, *, ax: Axes | None = None) -> Axes:
     ax.vlines(places, table["low"], table["high"], color=list(colours), linewidth=1)
     size = 26 if len(levels) <= _MOST_LABELS else 12
     ax.scatter(places, table["share"], s=size, facecolors=list(fills), edgecolors=list(colours), zorder=3)
-    ax.set(ylabel=_share_label(levels), xlim=(-0.5, len(levels) - 0.5))
+    ax.set(ylabel=share_label(levels[0]), xlim=(-0.5, len(levels) - 0.5))
     ax.set_title(style.short(gene_names(levels[0].whole.genes).iloc[row]), fontstyle="italic")
     style.share_scale(ax, "y")
     _name_levels(ax.xaxis, list(table.index))
     return ax
-
-
-def _share_label(levels: list[Level]) -> str:
-    return "Maternal share per copy" if levels[0].whole.settings.maternal_copies > 1 else "Maternal share"
 
 
 def _name_levels(axis: Axis, names: Sequence[str], most: int = _MOST_LABELS) -> None:

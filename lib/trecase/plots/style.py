@@ -13,7 +13,7 @@ from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullLocat
 from trecase import colours
 
 MATERNAL, PATERNAL, UNCONFIRMED = colours.MATERNAL, colours.PATERNAL, colours.UNCONFIRMED
-STRAIN_A, STRAIN_B = colours.STRAIN_A, colours.STRAIN_B
+STRAIN_A, STRAIN_B = STRAINS = colours.STRAINS
 ACCENT, SKY, ALERT = colours.ACCENT, colours.SKY, colours.ALERT
 INK, GREY, PALE = colours.INK, colours.GREY, colours.PALE
 #: For series with no meaning of their own, such as methods.

@@ -12,7 +12,7 @@ from trecase.tables.levels import strain_b_name
 
 
 def skew(skews: pd.DataFrame, *, by_strain: bool = False, ax: Axes | None = None) -> Axes:
-    """The share of cells whose maternal, or strain B, X is active. See `tables.skew.females`."""
+    """The share of cells whose maternal, or strain B, X is active. See `tables.samples.females`."""
     ax, rows = style.axes(ax), np.arange(len(skews))
     column, xist, colour, whose = (
         ("b_active", "xist_b", style.STRAIN_B, strain_b_name(skews))
@@ -40,7 +40,7 @@ def x_genes(experiment: Experiment, skews: pd.DataFrame, sample: str, *, ax: Axe
     x, share = start / 1e6 if placed else np.arange(len(genes)), experiment.b[genes, column] / reads
     sizes, xist = 4 + 90 * np.sqrt(reads / reads.max(initial=1)), experiment.xist[genes]
     ax.axhline(0.5, **style.GUIDE)
-    ax.scatter(x[~xist], share[~xist], s=sizes[~xist], color=style.GREY, alpha=0.45, linewidths=0)
+    ax.scatter(x[~xist], share[~xist], s=sizes[~xist], color=style.GREY, alpha=0.45, linewidths=0, rasterized=True)
     ax.axhline(female["b_active"], color=style.STRAIN_B)
     for place in zip(x[xist], share[xist], strict=True):
         ax.scatter(*place, s=45, marker="D", color=style.ACCENT, edgecolors="white", zorder=3)

@@ -9,7 +9,7 @@ import pandas as pd
 from trecase.columns import MAIN_EFFECTS
 from trecase.records import Applied
 from trecase.report.sentences.corrections import NOTABLE_INFLATION
-from trecase.tables.calibration import ALPHA, mock_splits, mock_summary
+from trecase.tables.calibration import ALPHA, mock_splits
 from trecase.tables.effects import imprinted, significant
 from trecase.tables.levels import Level
 from trecase.text import counted_span, listed
@@ -25,6 +25,7 @@ class Verdict(NamedTuple):
 
     held: bool | None
     text: str
+    rate: float = np.nan  # of p-values below `ALPHA`
 
 
 def mock_verdict(mocks: list[Level], fits: list[Level]) -> Verdict:
@@ -33,8 +34,9 @@ def mock_verdict(mocks: list[Level], fits: list[Level]) -> Verdict:
         return Verdict(None, f"The error rate could not be checked: {_why_no_mocks(fits)}.")
     # Where imprinting is not tested, the real calls that rest on these allele counts are the strain effects.
     calls = {x.name: (imprinted(x) if x.has("imprinting_fdr") else significant(x, "strain")).sum() for x in fits}
-    failed = [x for x in mocks if not _held(mock_splits(x), calls[x.name], x.whole.settings.fdr)]
-    splits = mock_summary(mocks)
+    each = {level: mock_splits(level) for level in mocks}
+    failed = [x for x in mocks if not _held(each[x], calls[x.name], x.whole.settings.fdr)]
+    splits = pd.concat(each.values())
     rate, false = np.average(splits["p < 0.05"], weights=splits["genes"]), splits["false calls"]
     crosses = f"{len(splits)} mock crosses" if len(splits) > 1 else "1 mock cross"
     outcome = f"{'each' if len(splits) > 1 else 'it'} had {counted_span(false, 'false call')}"
@@ -45,11 +47,11 @@ def mock_verdict(mocks: list[Level], fits: list[Level]) -> Verdict:
     if failed:
         where = f" in {listed((x.name for x in failed), 4)}" if failed[0].name else ""
         causes = " ".join(level.prefix + _cause(level) for level in failed[:2])
-        return Verdict(False, f"The error rate did not hold{where}. {evidence} {causes}")
+        return Verdict(False, f"The error rate did not hold{where}. {evidence} {causes}", rate)
     where = f" in the {len(mocks)} of {len(fits)} levels that have any" if len(mocks) < len(fits) else ""
     where += ", as far as so few genes can show" if splits["genes"].mean() < _FEW_GENES else ""
     blind = "They cannot see noise that a whole cross shares (one litter or batch), maternal tissue or mapping bias."
-    return Verdict(True, f"The error rate held between replicates{where}. {evidence} {blind}")
+    return Verdict(True, f"The error rate held between replicates{where}. {evidence} {blind}", rate)
 
 
 def _cause(level: Level) -> str:
@@ -85,7 +87,7 @@ def background_sentence(applied: Mapping[str, Applied]) -> str:
         size = f"{'up to ' * (len(inflations) > 1)}{max(inflations):.1f} times the variance"
         noise = f"shared noise ({size}), which the imprinting calls allow for,"
     tissue = any(x.calls and x.calls.maternal_rna for x in applied.values())
-    return f"The genome shows {noise} and {'an' if tissue else 'no'} excess of maternal RNA."
+    return f"The genome's allele counts show {noise} and {'an' if tissue else 'no'} excess of maternal RNA."
 
 
 def inflation_sentence(levels: list[Level]) -> str:

@@ -1,6 +1,7 @@
 """`index.html`: the findings, the gene search, the main figures and the methods."""
 
 from collections.abc import Iterable, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -8,7 +9,7 @@ from nbformat import NotebookNode
 
 from trecase import colours
 from trecase.report import data
-from trecase.report.design import across_levels, describe, warnings
+from trecase.report.design import across_levels, warnings
 from trecase.report.findings import findings
 from trecase.report.handover import Results
 from trecase.report.methods import methods
@@ -21,7 +22,7 @@ from trecase.report.templates import render
 _INLINE_BYTES = 9_000_000
 _FIRST_SECTIONS = ("07_levels", "05_imprinting", "03_trecase", "02_xce", "04_calibration")
 _FILES = {
-    "results/genes.xlsx": "The calls and main estimates, as a spreadsheet in which gene names stay text",
+    "results/genes.xlsx": "A supplementary table: calls, allele counts, estimates and intervals, with a key",
     "results/genes.tsv": "Every estimate and test, for every gene",
     "results/levels.tsv": "Each gene's imprinting over all the levels, and the tests between them",
     "results/samples.tsv": "Each sample's checks and estimates",
@@ -47,10 +48,12 @@ def write_front_page(
 
     `notices` are about the run itself, and stand above the findings.
     """
-    levels, experiment = results.levels(results.fitted), results.experiment
-    found, layout = findings(results, levels), data.layout(results, levels)
-    described, split_by = describe(experiment, results.checked, results.applied), results.settings.level_column
+    levels, experiment = results.fitted_levels, results.experiment
+    found, (layout, blocks) = findings(results), data.packed(results)
+    described, split_by = results.described, results.settings.level_column
     said = across_levels(described, split_by).groupby("topic")["text"].agg(list).to_dict()
+    marks = {name: list(marked(notebook)) for name, notebook in notebooks.items()}
+    steps = [mark["method"] for mark in chain(*marks.values()) if "method" in mark]
     shifts = warnings(described, split_by, "shift")
     others = [text for text in said.get("warning", []) if text not in shifts]
     pairs = dict.fromkeys(" and ".join(level.strains) for level in levels)
@@ -68,25 +71,28 @@ def write_front_page(
         warnings=others,
         problems=problem_sentences(results.checked),
         said=said,
-        sections=_sections(notebooks, repeated=" ".join(finding.text for finding in found)),
-        methods=methods(results, record["versions"]),
+        sections=_sections(notebooks, marks, repeated=" ".join(finding.text for finding in found)),
+        methods=methods(results, record["versions"], steps),
         files={file: _FILES.get(file, "") for file in dict.fromkeys([*_FILES, *tables]) if file in tables},
         tracks=sorted(path.name for path in page.parent.glob("tracks/*.bed")),
         layout=layout,
-        blocks=_inlined(data.blocks(results, levels, layout["words"]), page.parent / "report-data"),
+        blocks=_inlined(blocks, page.parent / "report-data"),
         colours=colours,
     )
     page.write_text(html, encoding="utf-8")
     return [*map("Warning: {}".format, shifts), *(x.text for x in found), *map("Warning: {}".format, others)]
 
 
-def _sections(notebooks: Mapping[str, NotebookNode], repeated: str) -> list[dict[str, Any]]:
+def _sections(
+    notebooks: Mapping[str, NotebookNode], marks: Mapping[str, list[Any]], repeated: str
+) -> list[dict[str, Any]]:
     """Each notebook's conclusions and front figures, the answers before the checks."""
     sections = []
     for name in dict.fromkeys([*filter(notebooks.__contains__, _FIRST_SECTIONS), *notebooks]):
-        marks = list(marked(notebooks[name]))
-        figures = [mark for mark in marks if mark.get("front")]
-        conclusions = [mark["conclusion"] for mark in marks if "conclusion" in mark]
+        figures = [mark for mark in marks[name] if mark.get("front")]
+        conclusions = [mark["conclusion"] for mark in marks[name] if "conclusion" in mark]
+        if any(mark.get("last") for mark in marks[name]) and all(text in repeated for text in conclusions):
+            continue  # it does not apply, and has nothing to add
         sections.append(
             {
                 "title": heading(notebooks[name]) or name,

@@ -23,6 +23,7 @@ from trecase.records import Applied, Calls
 from trecase.samples.checks import Checked
 from trecase.settings.file import RECORD
 from trecase.tables.levels import Level, split
+from trecase.tables.selections import Selection, selections
 from trecase.workers import chunks
 
 FOLDER, APPLIED = ".trecase-handover", "results/applied.json"
@@ -145,6 +146,16 @@ class Results:
     def applied(self) -> dict[str, Applied]:
         """Each level's records of all the stages."""
         return self.calls.applied
+
+    @cached_property
+    def fitted_levels(self) -> list[Level]:
+        """Each level with its rows of `fitted`."""
+        return self.levels(self.fitted)
+
+    @cached_property
+    def selected(self) -> dict[str, Selection]:
+        """The sets of genes that the report counts."""
+        return selections(self.fitted_levels, self.calls.levels)
 
     @cached_property
     def mocks(self) -> list[Level]:

@@ -1,13 +1,16 @@
 """A methods paragraph for a manuscript, from the records of what the run did."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from trecase.columns import MAIN_EFFECTS
 from trecase.models.eligibility import POOLED_SAMPLES
 from trecase.records import Applied, CountingRecord, FitRecord
+from trecase.report.error_rate import mock_verdict
 from trecase.report.handover import Results
 from trecase.settings import Settings
+from trecase.tables.effects import strain_word
+from trecase.tables.levels import Level
 from trecase.text import as_ratio, counted, listed
 
 _REFERENCES = {
@@ -52,8 +55,11 @@ _UNCONFIRMED = {
 }
 
 
-def methods(results: Results, versions: Mapping[str, str]) -> tuple[str, list[str]]:
-    """The paragraph, and the references that it cites. A step is named if it was taken in any level."""
+def methods(results: Results, versions: Mapping[str, str], steps: Iterable[str] = ()) -> tuple[str, list[str]]:
+    """The paragraph, and the references that it cites. A step is named if it was taken in any level.
+
+    `steps` are the sentences in which notebooks name their own analyses.
+    """
     software = ", ".join(f"{name} {versions[name.lower()]}" for name in ("Python", "NumPy", "SciPy", "Numba"))
     settings, applied = results.settings, [x for x in results.applied.values() if x.fit and x.fit.tests]
     sentences = [f"Counts were analysed with trecase {versions['trecase']} ({software}; seed {settings.seed})."]
@@ -61,11 +67,13 @@ def methods(results: Results, versions: Mapping[str, str]) -> tuple[str, list[st
         sentences += _counting(counting.record)
     sentences += _samples(results)
     if fits := [x.fit for x in applied if x.fit]:
-        sentences += [*_model(settings, fits), *_corrections(applied), *_tests(settings, fits)]
-        sentences += [*_calls(results, applied), *_levels(results)]
+        levels = results.fitted_levels
+        counts, names = _counts_tested(levels, fits), _test_names(levels)
+        sentences += [*_model(settings, fits, counts), *_corrections(applied, counts), *_tests(settings, fits, names)]
+        sentences += [*_calls(settings, applied), *_levels(results, names), *_error_rate(results.mocks, levels)]
     else:
         sentences.append("No gene could be tested for strain or parent-of-origin effects.")
-    text = " ".join(sentences)
+    text = " ".join([*sentences, *steps])
     return text, [reference for citation, reference in _REFERENCES.items() if citation in text]
 
 
@@ -117,8 +125,26 @@ def _samples(results: Results) -> Iterator[str]:
         yield f"Chromosome {x.chrom} was {fate[x.kind]}."
 
 
-def _model(settings: Settings, fits: list[FitRecord]) -> Iterator[str]:
-    counts, least = {name for fit in fits for name in fit.counts}, settings.min_allelic
+def _counts_tested(levels: list[Level], fits: list[FitRecord]) -> set[str]:
+    """The kinds of count that some test rests on. With one cross and no inbreds, totals are fitted and test nothing."""
+    counts = {name for fit in fits for name in fit.counts}
+    by_totals = any(((x.table["model"] == "trec") & (x.table["status"] == "ok")).any() for x in levels)
+    by_totals |= any(x.has("strain_total_log2fc") or x.has("dominance_p") or x.has("sex_p") for x in levels)
+    return counts if by_totals or fits[0].calibration else counts - {"totals"}
+
+
+def _test_names(levels: list[Level]) -> dict[str, str]:
+    """What each test shows in this design."""
+    names = dict(_TESTED)
+    if strain_word(levels) == "allelic imbalance":
+        names["strain"] = "allelic imbalance"
+    if not any(level.has("parent_log2fc") for level in levels):
+        names["parent"] = "differences in total counts between the reciprocal crosses"
+    return names
+
+
+def _model(settings: Settings, fits: list[FitRecord], counts: set[str]) -> Iterator[str]:
+    least = settings.min_allelic
     if "totals" in counts:
         what = "totals" if fits[0].pooled_filter else "counts"
         yield f"A gene's {what} were used if some sample had at least {settings.min_total:g} reads."
@@ -135,16 +161,16 @@ def _model(settings: Settings, fits: list[FitRecord]) -> Iterator[str]:
         yield f"{fitted}, and likelihood-ratio statistics {_CALIBRATIONS[calibration]}."
     else:
         if len(counts) > 1:
-            yield "The two kinds of count were fitted apart, and their evidence was added."
+            yield "The two kinds of count were fitted apart, and their evidence was added where both bear on a test."
         yield (
             "Dispersions were given an empirical Bayes prior that depends on depth, and likelihood-ratio "
             "p-values were averaged over each gene's posterior."
         )
 
 
-def _corrections(applied: list[Applied]) -> Iterator[str]:
+def _corrections(applied: list[Applied], counts: set[str]) -> Iterator[str]:
     records = [x.samples for x in applied]
-    if sizes := dict.fromkeys(_SIZES[x.library_sizes] for x in records if x.library_sizes):
+    if sizes := dict.fromkeys(_SIZES[x.library_sizes] for x in records if x.library_sizes and "totals" in counts):
         gc = ["each sample's response to GC content (Pickrell et al. 2010)"] * any(x.gc for x in records)
         yield f"Totals were corrected for {listed([*sizes, *gc, *records[0].covariates])}."
     names = {"dna": "the DNA controls", "table": "a table of per-gene values"}
@@ -160,11 +186,11 @@ def _corrections(applied: list[Applied]) -> Iterator[str]:
         yield f"Libraries that were much noisier than their replicates got less weight ({listed(poor, 20)})."
 
 
-def _tests(settings: Settings, fits: list[FitRecord]) -> Iterator[str]:
+def _tests(settings: Settings, fits: list[FitRecord], names: dict[str, str]) -> Iterator[str]:
     tests = {test for fit in fits for test in fit.tests}
     tests -= {"strain_allelic", "strain_total"} if "strain" in tests and "consistency" not in tests else set()
-    names = listed(dict.fromkeys(name for test, name in _TESTED.items() if test in tests))
-    yield f"We tested for {names}, at a false discovery rate of {settings.fdr:g} (Benjamini and Hochberg 1995)."
+    tested = listed(dict.fromkeys(name for test, name in names.items() if test in tests))
+    yield f"We tested for {tested}, at a false discovery rate of {settings.fdr:g} (Benjamini and Hochberg 1995)."
     if any(fit.allelic or fit.total for fit in fits):
         where = "every test" if fits[0].shared_noise_in_tests else "the imprinting calls"
         yield (
@@ -178,8 +204,8 @@ def _tests(settings: Settings, fits: list[FitRecord]) -> Iterator[str]:
         )
 
 
-def _calls(results: Results, applied: list[Applied]) -> Iterator[str]:
-    settings, calls = results.settings, [x.calls for x in applied if x.calls]
+def _calls(settings: Settings, applied: list[Applied]) -> Iterator[str]:
+    calls = [x.calls for x in applied if x.calls]
     if any(x.imprinting for x in calls):
         yield (
             "Imprinting was called only for genes with allele counts, against a null of up to 51:49, and as strong if "
@@ -190,20 +216,25 @@ def _calls(results: Results, applied: list[Applied]) -> Iterator[str]:
         yield f"Maternal genes that could be explained by {' or by '.join(causes)} were not counted as imprinted."
     if any(x.regulation for x in calls):
         yield "Cis and trans regulation were classified after McManus et al. 2010."
-    if results.mocks:
-        yield "The error rate between replicates was assessed in mock reciprocal crosses, made by splitting a cross."
-    imbalance = results.read("imbalance")
-    if imbalance is not None and imbalance["p"].notna().any():
-        yield "Allelic imbalance within each cross was also tested with the models of León-Novelo et al. 2014."
 
 
-def _levels(results: Results) -> Iterator[str]:
+def _error_rate(mocks: list[Level], levels: list[Level]) -> Iterator[str]:
+    verdict = mock_verdict(mocks, levels)
+    if verdict.held is not None:
+        outcome = "held" if verdict.held else "did not hold, so the calls may have more errors than stated"
+        yield (
+            f"In mock reciprocal crosses, made by splitting a cross, {verdict.rate:.1%} of p-values fell below 0.05. "
+            f"By these and the false calls, the error rate between replicates {outcome}."
+        )
+
+
+def _levels(results: Results, names: dict[str, str]) -> Iterator[str]:
     compared, settings = results.calls.levels, results.settings
     if compared is None:
         return
     yield f"Each of the {len(results.applied)} levels of {' and '.join(settings.split_columns)} had its own fit."
     tested = [name for name, x in compared.filter(regex="_(between|contrast)_p$").items() if x.notna().any()]
-    if effects := [_TESTED[effect] for effect in MAIN_EFFECTS if f"{effect}_between_p" in tested]:
+    if effects := [names[effect] for effect in MAIN_EFFECTS if f"{effect}_between_p" in tested]:
         pair = f", and between {listed(settings.contrast)}" * any("contrast" in str(name) for name in tested)
         yield (
             f"We compared {listed(effects)} among the levels{pair}, by a weighted F test on the arcsine scale, with "

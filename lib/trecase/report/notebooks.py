@@ -16,7 +16,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from trecase.report.sources import heading
-from trecase.report.templates import render
+from trecase.report.templates import render, sentence_html
 
 
 class _MathRenderer(IPythonRenderer):
@@ -39,7 +39,7 @@ def marked(notebook: NotebookNode) -> Iterator[dict[str, Any]]:
 
 
 def render_notebook(notebook: NotebookNode, *, links: dict[str, str] | None = None, here: str = "") -> str:
-    """The page, which needs no other file. `links` maps addresses to titles; `here` is its own."""
+    """The page, which needs no other file. `links` maps addresses to titles; `here` is its own, in `notebooks/`."""
     cells: list[dict[str, Any]] = []
     for cell in notebook.cells:
         if cell.cell_type == "markdown":
@@ -50,7 +50,7 @@ def render_notebook(notebook: NotebookNode, *, links: dict[str, str] | None = No
                 {
                     "label": "parameters" if "parameters" in cell.metadata.get("tags", []) else "code",
                     "code": Markup(highlight(cell.source, PythonLexer(), HtmlFormatter())),
-                    "outputs": [_output(output) for output in cell.outputs],
+                    "outputs": [_output(output, "../figures" if here else "figures") for output in cell.outputs],
                 }
             )
             if any(output.get("metadata", {}).get("trecase", {}).get("last") for output in cell.outputs):
@@ -77,8 +77,11 @@ def _image(data: dict[str, str]) -> str:
     return next((f"data:{kind};base64,{data[kind]}" for kind in ("image/png", "image/jpeg") if kind in data), "")
 
 
-def _output(output: NotebookNode) -> Any:
+def _output(output: NotebookNode, figures: str) -> Any:
     data = output.get("data", {})
+    if name := output.get("metadata", {}).get("trecase", {}).get("caption_of"):
+        caption = Markup(sentence_html(data["text/plain"]))
+        return Markup('<p class="caption">{} <a href="{}/{}.svg">SVG</a></p>').format(caption, figures, quote(name))
     if "application/vnd.jupyter.widget-view+json" in data:
         return Markup('<p class="caption">This widget works when the notebook is open in JupyterLab.</p>')
     if image := _image(data):

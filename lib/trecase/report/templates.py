@@ -11,12 +11,12 @@ from markupsafe import Markup
 
 from trecase.text import counted
 
+_LONG = 40
 _TEMPLATES = Environment(
     loader=PackageLoader("trecase.report", "assets"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )
 _TEMPLATES.filters["counted"] = counted
 _TEMPLATES.filters["sentence"] = lambda text: Markup(sentence_html(text))
-_TEMPLATES.filters["table"] = lambda table: Markup(table_html(table))
 
 
 def render(template: str, **values: Any) -> str:
@@ -24,13 +24,14 @@ def render(template: str, **values: Any) -> str:
 
 
 def sentence_html(text: str) -> str:
-    """The text, escaped, with whatever is in backticks as code."""
-    return re.sub(r"`([^`]+)`", r"<code>\1</code>", escape(text))
+    """The text, escaped, with whatever is in backticks as code. No line breaks within 1e-5 or 45-55%."""
+    text = re.sub(r"(?<![^\s(])\d[\d.]*e?-\d+%?(?![\w-])", r'<span class="number">\g<0></span>', escape(text))
+    return re.sub(r"`([^`]+)`", r"<code>\1</code>", text)
 
 
 def table_html(table: pd.DataFrame) -> str:
     """The table without its index: numbers to three digits and on the right, text escaped."""
-    sides = ["number" if dtype.kind in "iuf" else "text" for dtype in table.dtypes]
+    sides = [_kind(column) for _, column in table.items()]
 
     def row(tag: str, values: Iterable[Any]) -> str:
         cells = (f'<{tag} class="{side}">{_cell(x)}</{tag}>' for side, x in zip(sides, values, strict=True))
@@ -38,6 +39,13 @@ def table_html(table: pd.DataFrame) -> str:
 
     body = "".join(row("td", values) for values in table.itertuples(index=False))
     return f"<table><thead>{row('th', table.columns)}</thead><tbody>{body}</tbody></table>"
+
+
+def _kind(column: pd.Series) -> str:
+    """The class of its cells. A column of sentences is given room, so that it does not become a word to a line."""
+    if column.dtype.kind in "iuf":
+        return "number"
+    return "text long" if any(len(str(x)) > _LONG for x in column) else "text"
 
 
 def _cell(value: Any) -> str:

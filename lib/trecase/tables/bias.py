@@ -94,7 +94,7 @@ def imbalanced(cross: Level) -> pd.DataFrame:
 
 
 def call_summary(crosses: list[Level]) -> pd.DataFrame:
-    """A row per cross: the genes tested and called. The last column is there only with inbreds."""
+    """A row per cross: the genes tested and called. The last column takes inbreds."""
     rows = []
     for cross in crosses:
         called, has_parents = imbalanced(cross), cross.has("error_a") or cross.has("error_b")
@@ -110,7 +110,7 @@ def call_summary(crosses: list[Level]) -> pd.DataFrame:
                 "favoured by assignment error": diagnostics.favoured_by_error(called).sum() if has_parents else None,
             }
         )
-    return pd.DataFrame(rows).dropna(axis="columns", how="all")
+    return pd.DataFrame(rows)
 
 
 def strongest(crosses: list[Level], most: int = 10) -> pd.DataFrame:

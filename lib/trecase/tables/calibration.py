@@ -1,5 +1,7 @@
 """Evidence on whether the p-values can be believed: mock crosses, inflation, and the GC correction."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
@@ -8,32 +10,36 @@ from trecase.tables.effects import imprinted, significant
 from trecase.tables.levels import Level, stacked
 
 ALPHA = 0.05
-MAIN_TESTS = MAIN_EFFECTS
 
 
 def mock_summary(mocks: list[Level]) -> pd.DataFrame:
     """A row per mock cross. The levels hold the result of `trecase.mock_crosses`."""
-    return stacked(mocks, [mock_splits(level) for level in mocks]).dropna(axis="columns", how="all")
+    return stacked(mocks, [mock_splits(level) for level in mocks])
 
 
 def mock_splits(level: Level) -> pd.DataFrame:
-    p = level.table["parent_p"]
-    flags = pd.DataFrame({"p < 0.05": p < ALPHA, "p < 0.001": p < 0.001, "false calls": imprinted(level)})
-    groups = flags.groupby([level.table["cross"], level.table["relabelled"]], sort=False)
-    table = groups.agg({"p < 0.05": "mean", "p < 0.001": "mean", "false calls": "sum"})
-    table = groups.size().to_frame("genes").join(table)
-    return table.assign(follows=[_covariate_of(level, *key) for key in table.index]).reset_index()
+    p, called, rows = level.table["parent_p"].to_numpy(), imprinted(level), []
+    splits: Any = level.table.groupby(["cross", "relabelled"], sort=False).indices
+    for (cross, relabelled), genes in splits.items():
+        rates = np.mean(p[genes] < ALPHA), np.mean(p[genes] < 0.001)
+        rows.append(
+            (cross, relabelled, len(genes), *rates, called[genes].sum(), _covariate_of(level, cross, relabelled))
+        )
+    return pd.DataFrame(
+        rows, columns=["cross", "relabelled", "genes", "p < 0.05", "p < 0.001", "false calls", "follows"]
+    )
 
 
 def _covariate_of(level: Level, cross: str, relabelled: str) -> str | None:
     """The covariate (or sex), if any, that has one value in each half of a split, and not the same one."""
-    whole = level.whole
-    sheet = whole.samples[level.used & whole.rna & (whole.cross == cross)]
-    halves = sheet.groupby(sheet["sample"].isin(relabelled.split(", ")))
-    names = (
-        x for x in (*whole.settings.covariates, "sex") if sheet[x].nunique() == 2 and (halves[x].nunique() == 1).all()
-    )
-    return next(names, None)
+    whole, chosen = level.whole, set(relabelled.split(", "))
+    members = level.used & whole.rna & (whole.cross == cross)
+    halves = [name in chosen for name in whole.samples["sample"].to_numpy()[members]]
+    for name in (*whole.settings.covariates, "sex"):
+        values = whole.samples[name].to_numpy()[members]
+        if len(set(values)) == len(set(zip(halves, values, strict=True))) == len(set(halves)) == 2:
+            return name
+    return None
 
 
 def inflation(levels: list[Level]) -> pd.DataFrame:
@@ -48,14 +54,14 @@ def inflation(levels: list[Level]) -> pd.DataFrame:
             keys = ["test", "on", "model", "lambda", "permutations"]
             rows.append(genes.dropna(subset="lambda").groupby(keys, dropna=False).size().reset_index(name="genes"))
         tables.append(pd.concat(rows, ignore_index=True) if rows else pd.DataFrame())
-    return stacked(levels, tables).dropna(axis="columns", how="all")
+    return stacked(levels, tables)
 
 
 def gc_agreement(levels: list[Level], without: list[Level]) -> pd.DataFrame:
     """The significant genes with and without the correction for GC content."""
     tables = []
     for level, plain in zip(levels, without, strict=True):
-        calls = {t: (significant(level, t), significant(plain, t)) for t in MAIN_TESTS if level.has(f"{t}_p")}
+        calls = {t: (significant(level, t), significant(plain, t)) for t in MAIN_EFFECTS if level.has(f"{t}_p")}
         rows = [(test, (x & y).sum(), (x & ~y).sum(), (y & ~x).sum()) for test, (x, y) in calls.items()]
         tables.append(pd.DataFrame(rows, columns=["test", "significant either way", "only with GC", "only without"]))
     return stacked(levels, tables)

@@ -6,7 +6,7 @@ import pandas as pd
 from trecase.errors import InputError
 from trecase.experiment import Experiment
 from trecase.records import Counting
-from trecase.tables.samples import find_gene
+from trecase.tables.gene import find_gene
 
 
 def count_tables(experiment: Experiment) -> dict[str, pd.DataFrame]:

@@ -1,13 +1,14 @@
 """Counts of the genes that were tested and called. Each level holds its rows of `trecase.fit`'s result."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
 from trecase.columns import TESTS
-from trecase.experiment import Flags
+from trecase.experiment import Flags, Floats
 from trecase.tables.levels import Level, gene_names, stacked
 
 PARENTS = ("maternal", "paternal")
@@ -15,13 +16,13 @@ UNCONFIRMED = "maternal_unconfirmed"
 REGULATION = ("cis", "trans", "cis+trans", "compensatory", "conserved", "undetermined")
 
 
-def share(log2fc: pd.Series) -> pd.Series:
+def share(log2fc: Any) -> Any:
     """A log2 ratio of two alleles as the first one's share."""
     return expit(log2fc * np.log(2))
 
 
 def significant(level: Level, test: str) -> Flags:
-    return (level.table[f"{test}_fdr"] <= level.whole.settings.fdr).to_numpy(bool)
+    return level.column(f"{test}_fdr").to_numpy() <= level.whole.settings.fdr
 
 
 def imprinted(level: Level) -> Flags:
@@ -36,13 +37,50 @@ def unconfirmed(level: Level) -> Flags:
     return (level.table["imprinting"] == UNCONFIRMED).to_numpy(bool)
 
 
-def higher_strain(level: Level) -> pd.Series:
-    """+1 where strain B is the higher and -1 where A is: by the alleles, unless only the totals differ."""
-    effect = level.table["strain_log2fc"]
+def large_strain_effect(level: Level) -> Flags:
+    return significant(level, "strain") & significant(level, "strain_min_effect")
+
+
+def by_totals(level: Level) -> Flags:
+    """The strain effects that the totals show and the alleles do not. The test `strain` adds up both."""
+    clearer = (level.table["model"] == "trec").to_numpy(bool)
     if level.has("strain_total_log2fc"):
-        by_totals = significant(level, "strain_total") & ~significant(level, "strain_allelic")
-        effect = effect.mask(by_totals | effect.isna(), level.table["strain_total_log2fc"])
-    return np.sign(effect)
+        alleles, totals = (
+            (level.table[f"{effect}_log2fc"] / level.table[f"{effect}_log2fc_se"]).abs().fillna(0).to_numpy()
+            for effect in ("strain", "strain_total")
+        )
+        clearer = clearer | significant(level, "strain_total") | (totals > alleles)
+    return significant(level, "strain") & ~significant(level, "strain_allelic") & clearer
+
+
+def strain_effect(level: Level, part: str = "log2fc") -> Floats:
+    """A part of the effect by which a gene is counted: that between its alleles, unless it differs `by_totals`."""
+    totals = level.column(f"strain_total_{part}").to_numpy()
+    return np.where(by_totals(level) & ~np.isnan(totals), totals, level.table[f"strain_{part}"])
+
+
+def higher_strain(level: Level) -> np.ndarray:
+    """+1 where strain B is the higher, -1 where A is, and 0 without a significant strain effect."""
+    return np.where(strain_effect(level) < 0, -1, 1) * significant(level, "strain")
+
+
+def higher_strain_names(level: Level) -> pd.Categorical:
+    """`higher_strain` by name, with the kind of count if there are two."""
+    kinds = " (alleles)" * level.has("strain_total_log2fc"), f" ({totals_word([level])})"
+    sides = higher_strain(level)
+    names = ["", *(strain + kind for strain in level.strains for kind in kinds)]
+    return pd.Categorical.from_codes(np.where(sides, 2 + sides + by_totals(level), 0), names)
+
+
+def strain_word(levels: list[Level]) -> str:
+    """What a significant `strain` test shows in this design."""
+    one_way = any(x.study.layout.alleles.any() and not x.study.layout.reciprocal for x in levels)
+    return "allelic imbalance" if one_way and totals_word(levels) != "inbreds" else "a strain effect"
+
+
+def totals_word(levels: list[Level]) -> str:
+    """What a strain effect on totals compares. Without inbreds, that is the two crosses' males, on chrX."""
+    return "inbreds" if any((x.study.layout.totals & ~x.study.layout.f1).any() for x in levels) else "totals"
 
 
 def overview(levels: list[Level]) -> pd.DataFrame:
@@ -92,20 +130,19 @@ def top_strain_genes(levels: list[Level], most: int = 10) -> pd.DataFrame:
         rows = level.table[significant(level, "strain")].nsmallest(max(most // len(levels), 1), "strain_p")
         columns = {
             "gene": gene_names(rows),
-            "log2 fold change": rows["strain_log2fc"],
-            "95% from": rows["strain_log2fc_low"],
-            "to": rows["strain_log2fc_high"],
+            "higher": higher_strain_names(level)[rows.index],
+            "log2 fold change": strain_effect(level)[rows.index],
+            "95% from": strain_effect(level, "log2fc_low")[rows.index],
+            "to": strain_effect(level, "log2fc_high")[rows.index],
             "FDR": rows["strain_fdr"],
-            "model": rows["model"],
         }
         tables.append(pd.DataFrame(columns))
     return stacked(levels, tables)
 
 
-def between_levels(levels: list[Level], effect: str) -> pd.DataFrame:
-    """The genes whose `strain` or `parent` effect differs between levels, with the two extremes as shares."""
-    first = levels[0].table
-    rows = first[significant(levels[0], f"{effect}_between")].sort_values(f"{effect}_between_p")
+def between_levels(levels: list[Level], compared: pd.DataFrame, effect: str, test: str = "between") -> pd.DataFrame:
+    """The genes whose `strain` or `parent` effect differs by a test of `compared`, with the extremes as shares."""
+    rows = compared[compared[f"{effect}_{test}_fdr"] <= levels[0].whole.settings.fdr].sort_values(f"{effect}_{test}_p")
     whose, sign = ("maternal", -1) if effect == "parent" else (None, 1)
     effects = pd.DataFrame({level.name: level.table[f"{effect}_log2fc"][rows.index] for level in levels})
     allelic = pd.DataFrame({level.name: level.table["model"][rows.index] != "trec" for level in levels})
@@ -118,7 +155,7 @@ def between_levels(levels: list[Level], effect: str) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "gene": gene_names(rows),
-            "FDR": rows[f"{effect}_between_fdr"],
+            "FDR": rows[f"{effect}_{test}_fdr"],
             f"lowest {whose} share": shares.min(axis=1).round(3),
             "lowest in": shares.idxmin(axis=1),
             "highest": shares.max(axis=1).round(3),

@@ -7,37 +7,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from trecase.columns import GENES
+from trecase.columns import GENES, MAIN
 from trecase.experiment import Experiment, Flags
 from trecase.samples.checks import Checked
 from trecase.samples.study import Study, study_of
 
 _MOST_STRAINS = 3
-_MAIN = (
-    "symbol",
-    "chrom",
-    "status",
-    "model",
-    "imprinting",
-    "imprinting_strength",
-    "imprinting_shared",
-    "maternal_share_ab",
-    "maternal_share_ba",
-    "crosses_agree",
-    "parent_log2fc",
-    "parent_log2fc_se",
-    "parent_p",
-    "imprinting_fdr",
-    "strain_log2fc",
-    "strain_log2fc_se",
-    "strain_p",
-    "strain_fdr",
-    "regulation",
-    "x_inactivation",
-    "mean_total",
-    "mean_allelic",
-    "note",
-)
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,7 +33,7 @@ class Level:
     def study(self) -> Study:
         return study_of(self.experiment)
 
-    @property
+    @cached_property
     def strains(self) -> tuple[str, str]:
         sample = self.whole.samples[self.whole.level == self._level].iloc[0]
         return sample["strain_a"], sample["strain_b"]
@@ -74,16 +49,12 @@ class Level:
         return f"{self.name}: " if self.name else ""
 
     def column(self, name: str) -> pd.Series:
-        return _column(self.table, name)
+        """A declared column that this study's table lacks is NaN. A misspelt one is a KeyError."""
+        return pd.Series(np.nan, self.table.index) if name in GENES and name not in self.table else self.table[name]
 
     def has(self, column: str) -> bool:
         """Whether the column holds any value."""
         return holds_values(self.column(column))
-
-
-def _column(table: pd.DataFrame, name: str) -> pd.Series:
-    """A declared column that this study's table lacks is NaN. A misspelt one is a KeyError."""
-    return pd.Series(np.nan, table.index) if name in GENES and name not in table else table[name]
 
 
 def holds_values(column: pd.Series) -> bool:
@@ -137,6 +108,7 @@ def strain_b_name(samples: pd.DataFrame) -> str:
     return " or ".join(names) if len(names) <= _MOST_STRAINS else "Each pair's second strain's"
 
 
-def main_columns(fitted: pd.DataFrame, split_by: str | None) -> pd.DataFrame:
-    """The calls and the two main effects, without the columns that hold nothing."""
-    return fitted[[name for name in ("gene", split_by, *_MAIN) if name and holds_values(_column(fitted, name))]]
+def main_columns(table: pd.DataFrame, split_by: str | None, *, empty: bool = False) -> pd.DataFrame:
+    """Those that `columns.MAIN` lists. Unless `empty` ones are wanted, only those that hold something."""
+    names = (name for name in ("gene", split_by, *MAIN) if name in table)
+    return table[[name for name in names if empty or name == "gene" or holds_values(table[name])]]

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from trecase.experiment import Flags
-from trecase.tables.effects import PARENTS, UNCONFIRMED, imprinted, share
+from trecase.tables.effects import PARENTS, UNCONFIRMED, imprinted, share, strongly_imprinted
 from trecase.tables.levels import Level, gene_names, stacked
 from trecase.text import listed
 
@@ -20,11 +20,16 @@ IMPRINTED = {
 _MOST_LISTED = 5
 
 
-def anywhere(levels: list[Level], compared: pd.DataFrame | None) -> Flags:
-    """The genes that the report counts as imprinted. If only one level tests imprinting, they are its own calls."""
+def counted_calls(levels: list[Level], compared: pd.DataFrame | None) -> tuple[Flags, Flags]:
+    """The calls that the report counts, and the strong ones among them, as levels by genes.
+
+    Over several levels they are the shared calls of the genes that are `imprinted_anywhere`.
+    """
+    calls = np.array([imprinted(level) for level in levels])
     if compared is not None and sum(level.has("imprinting_fdr") for level in levels) > 1:
-        return compared["imprinted_anywhere"].to_numpy(bool)
-    return np.any([imprinted(level) for level in levels], axis=0)
+        calls = np.array([level.table["imprinting_shared"].isin(PARENTS) for level in levels])
+        calls &= compared["imprinted_anywhere"].to_numpy(bool)
+    return calls, calls & [strongly_imprinted(level) for level in levels]
 
 
 def counts(compared: pd.DataFrame) -> pd.DataFrame:
@@ -32,8 +37,8 @@ def counts(compared: pd.DataFrame) -> pd.DataFrame:
     maternal, paternal = (compared[f"levels_{parent}"] > 0 for parent in PARENTS)
     parents = {"maternal": maternal & ~paternal, "paternal": paternal & ~maternal, "both": maternal & paternal}
     table = pd.DataFrame({"genes": True, **parents}).groupby(compared["pattern"]).sum()
-    table = table.reindex([*IMPRINTED, UNCONFIRMED, "biallelic", "undetermined"], fill_value=0).astype(object)
-    table.loc[~table.index.isin(IMPRINTED), list(parents)] = ""
+    table = table.reindex([*IMPRINTED, UNCONFIRMED, "biallelic", "undetermined"], fill_value=0).astype(float)
+    table.loc[~table.index.isin(IMPRINTED), list(parents)] = np.nan
     return table.reset_index()
 
 
@@ -97,7 +102,7 @@ def listing(genes: pd.DataFrame) -> pd.DataFrame:
     for parent in PARENTS:
         names = table[f"{parent} in"].map(lambda text: listed(text.split("; "), _MOST_LISTED))
         table[f"{parent} in"] = names.mask(genes[f"levels_{parent}"] == genes["levels_tested"].clip(lower=2), "all")
-    return table.loc[:, (table != "").any()]
+    return table
 
 
 def overlap(levels: list[Level], genes: pd.Index) -> pd.DataFrame:
@@ -114,15 +119,3 @@ def one_gene(levels: list[Level], row: int) -> pd.DataFrame:
     table = pd.DataFrame([[x.table.at[row, name] for name in names] for x in levels], columns=names)
     shares = share(-table[list(columns)]).where(table["imprinting"] != "").rename(columns=columns)
     return table[names[:2]].join(shares).set_axis([level.name for level in levels])
-
-
-def contrast(levels: list[Level], compared: pd.DataFrame, effect: str) -> pd.DataFrame:
-    """The genes whose `strain` or `parent` effect differs between the two levels of the setting `contrast`."""
-    settings = levels[0].whole.settings
-    rows = compared[compared[f"{effect}_contrast_fdr"] <= settings.fdr].sort_values(f"{effect}_contrast_p")
-    table = pd.DataFrame({"gene": gene_names(rows), "FDR": rows[f"{effect}_contrast_fdr"]})
-    for level in (level for level in levels if level.name in settings.contrast):
-        log2fc = level.table[f"{effect}_log2fc"][rows.index]
-        whose, toward = ("maternal", -log2fc) if effect == "parent" else (level.strains[1], log2fc)
-        table[f"{whose} share in {level.name}"] = share(toward).round(3)
-    return table

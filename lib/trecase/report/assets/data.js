@@ -23,42 +23,55 @@ async function inflated(name) {
   return new Response(new Response(bytes).body.pipeThrough(new DecompressionStream("deflate")));
 }
 
-async function words(name, Type) {
+/** The numbers that `_planes` packed. */
+async function numbersIn(name) {
   const planes = new Uint8Array(await (await inflated(name)).arrayBuffer());
-  const bytes = new Uint8Array(planes.length);
   const size = planes.length / 4;
-  for (let plane = 0; plane < 4; plane++) {
-    for (let i = 0; i < size; i++) bytes[4 * i + plane] = planes[plane * size + i];
+  const numbers = new Float64Array(size);
+  for (let i = 0; i < size; i++) {
+    const code = planes[i] | (planes[size + i] << 8) | (planes[2 * size + i] << 16) | (planes[3 * size + i] << 24);
+    numbers[i] = code === 1 ? NaN : (code >>> 1) * (code & 1 ? -1 : 1);
   }
-  return new Type(bytes.buffer);
+  return numbers;
 }
 
 const names = await (await inflated("names")).json();
 const nameOf = (gene) => names.symbol[gene] || names.gene[gene];
 
+/** For each of `layout.selections` and each level, a bit per gene. */
+const selected = new Uint8Array(await (await inflated("selections")).arrayBuffer());
+
+function isIn(key) {
+  const first = layout.selections.findIndex(([name]) => name === key) * layout.levels.length;
+  return ({ number }, gene) => (selected[(first + number) * Math.ceil(layout.genes / 8) + (gene >> 3)] >> (gene & 7)) & 1;
+}
+
 /** A level's results: for each column, a function from a gene's row to its value. */
-const resultsOf = once(async (level) => {
-  const numbers = await words(`level-${level}`, Float32Array);
-  const reader = (name, column) => {
-    const stored = (gene) => numbers[column * layout.genes + gene];
-    if (name in layout.words) return (gene) => layout.words[name][stored(gene)];
-    return name.endsWith("_fdr") ? (gene) => 10 ** stored(gene) : stored;
+const resultsOf = once(async (number) => {
+  const numbers = await numbersIn(`level-${number}`);
+  const reader = (name) => {
+    const start = layout.stored.indexOf(name) * layout.genes;
+    const [words, scale] = [layout.words[name], layout.scales[name]];
+    if (!has(name)) return () => (words ? "" : NaN);
+    if (words) return (gene) => words[numbers[start + gene]];
+    return name.endsWith("_fdr") ? (gene) => 10 ** (numbers[start + gene] / scale) : (gene) => numbers[start + gene] / scale;
   };
-  const readers = Object.fromEntries(layout.columns.map((name, column) => [name, reader(name, column)]));
-  return { imprinting_shared: readers.imprinting, ...readers, ...layout.levels[level] };
+  const columns = Object.keys({ ...layout.words, ...layout.scales });
+  return { ...Object.fromEntries(columns.map((name) => [name, reader(name)])), ...layout.levels[number], number };
 });
-const allLevels = () => Promise.all(layout.levels.map((_, level) => resultsOf(level)));
+const allLevels = () => Promise.all(layout.levels.map((_, number) => resultsOf(number)));
 const severalLevels = layout.levels.length > 1;
+const has = (column) => layout.stored.includes(column);
 
-const countBlock = once((block) => words(`counts-${block}`, Uint32Array));
+const countBlock = once((block) => numbersIn(`counts-${block}`));
 
-/** Every sample, with the gene's `total`, `a` and `b`: NaN where nothing was measured. */
+/** Every sample, with the gene's `total`, `a`, `b`, and `expected` share of B: NaN where there is none. */
 async function countsOf(gene) {
   const stored = await countBlock(Math.floor(gene / layout.genesPerBlock));
   const start = (gene % layout.genesPerBlock) * layout.samples.length;
   return layout.samples.map((sample) => {
-    const [total, a, b] = [0, 1, 2].map((kind) => (stored[(kind * stored.length) / 3 + start + sample.column] || NaN) - 1);
-    return { ...sample, total, a, b, share: b / (a + b), perMillion: sample.millions ? total / sample.millions : NaN };
+    const [total, a, b, perMille] = [0, 1, 2, 3].map((kind) => stored[(kind * stored.length) / 4 + start + sample.column]);
+    return { ...sample, total, a, b, share: b / (a + b), expected: perMille / 1000, perMillion: total / (sample.millions || NaN) };
   });
 }
 
@@ -70,17 +83,3 @@ function filled(node, attributes, children) {
 const html = (tag, attributes, ...children) => filled(document.createElement(tag), attributes, children);
 const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
-
-const orBlank = (format) => (x) => (Number.isNaN(x) ? "" : format(x));
-const asPercent = orBlank((x) => `${(100 * x).toFixed(x > 0.99 || x < 0.01 ? 1 : 0)}%`);
-const asFold = orBlank((x) => x.toFixed(2).replace("-", "−"));
-const asFdr = orBlank((x) => (x < 0.001 ? x.toExponential(1) : x.toPrecision(2)));
-const asCount = orBlank((x) => Math.round(x).toLocaleString("en"));
-const maternalShare = (log2fc) => 1 / (1 + 2 ** log2fc);
-const shareHeading = layout.perCopy ? "Maternal share per copy" : "Maternal share";
-const isImprinted = (call) => call === "maternal" || call === "paternal";
-const asCall = (call) => call.replace("_", ", ") || "not tested";
-const callFdr = (results, gene) => (results.imprinting(gene) === "maternal_unconfirmed" ? NaN : results.imprinting_fdr(gene));
-const isTested = (results, gene) => results.status(gene) === "ok" || results.x_inactivation(gene) !== "";
-const asPattern = (pattern) => layout.patterns[pattern] ?? "";
-const has = (column) => layout.has.includes(column);

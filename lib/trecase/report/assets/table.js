@@ -1,80 +1,28 @@
-// The table of all genes: search, filter, sort and pages. A row is a gene with the results of one level.
+// The table of all genes: filters, sorting and pages. A row is a gene with the results of one level.
+// All that the reader chooses is in `choices`, and in the page's address.
 const PAGE = 15;
-const ANY = "any";
-const anyImprinted = layout.words.imprinting.some(isImprinted);
-const state = { levels: [], rows: [], page: 0, chosen: undefined, sort: anyImprinted ? "imprinting_fdr" : "strain_fdr", order: 1 };
-const withPatterns = severalLevels && has("imprinting_fdr");
-
-const COLUMNS = [
-  { key: "gene", heading: "Gene", value: (_, gene) => nameOf(gene) },
-  names.chrom.some(Boolean) && { key: "chrom", heading: "Chr", value: (_, gene) => names.chrom[gene] },
-  withPatterns && { key: "pattern", heading: "Over the levels", value: (_, gene) => names.pattern[gene], text: asPattern },
-  layout.levels[0].name && { key: "level", heading: "Level", value: (x) => x.name },
-  ...(has("imprinting_fdr")
-    ? [
-        { key: "imprinting", heading: "Imprinting", text: asCall, coloured: true },
-        severalLevels && { key: "imprinting_shared", heading: "With other levels", text: (_, x, gene) => borrowed(x, gene), coloured: true },
-        { key: "imprinting_strength", heading: "Strength" },
-        { key: "maternal_share", heading: shareHeading, value: (x, gene) => maternalShare(x.parent_log2fc(gene)), format: asPercent },
-        { key: "imprinting_fdr", heading: "Imprinting FDR", value: callFdr, format: asFdr },
-      ]
-    : []),
-  !onePair && { key: "strains", heading: "Strains", value: ratioOf },
-  { key: "strain_log2fc", heading: ratioHeading, format: asFold },
-  { key: "strain_fdr", heading: "Strain FDR", format: asFdr },
-  has("regulation") && { key: "regulation", heading: "Regulation" },
-  has("x_inactivation") && { key: "x_inactivation", heading: "X inactivation" },
-  { key: "reads", heading: "Mean reads", format: asCount },
-  { key: "note", heading: "Note", value: remark },
-]
-  .filter(Boolean)
-  .map((column) => ({ value: (x, gene) => x[column.key](gene), ...column }));
-
-// Over all the levels, a gene counts as imprinted at the false discovery rate among genes, as in the findings.
-const counted = (gene) => state.levels.length === 1 || names.anywhere[gene];
-const wordFilters = (column, label) =>
-  layout.words[column].filter((word) => word && word !== "undetermined").sort()
-    .map((word) => [`${label}: ${asCall(word)}`, (x, gene) => x[column](gene) === word]);
-const patternFilters = () =>
-  Object.entries(layout.patterns).filter(([pattern]) => names.pattern.includes(pattern))
-    .map(([pattern, words]) => [`Over the levels: ${words}`, (_, gene) => names.pattern[gene] === pattern]);
-const FILTERS = new Map([
-  ["All genes", () => true],
-  ...(has("imprinting_fdr")
-    ? [
-        ["Imprinted", (x, gene) => counted(gene) && isImprinted(x.imprinting_shared(gene))],
-        ["Strongly imprinted", (x, gene) => counted(gene) && isImprinted(x.imprinting(gene)) && x.imprinting_strength(gene) !== "partial"],
-      ]
-    : []),
-  ...(withPatterns ? patternFilters() : []),
-  ...wordFilters("imprinting", "Imprinting"),
-  ...(names.known.some(Boolean) ? [["Known imprinted genes", (_, gene) => names.known[gene]]] : []),
-  [`With ${layout.strainWord}`, (x, gene) => x.strain_fdr(gene) <= layout.fdr],
-  ...Object.entries(names.differs ?? {}).map(([effect, genes]) => [`Differs between levels: ${effect} effect`, (_, gene) => genes[gene]]),
-  ...wordFilters("regulation", "Regulation"),
-  ...wordFilters("x_inactivation", "X inactivation"),
-  ["Tested", isTested],
-  ["Not tested", (_, gene) => !state.levels.some((x) => isTested(x, gene))],
-]);
-
-const [ids, symbols] = [names.gene, names.symbol].map((all) => all.map((name) => name.toLowerCase()));
+const isImprinted = (call) => call === "maternal" || call === "paternal";
+const FILTERS = ["filter", "chromosome", "note"];
+const CONTROLS = ["search", ...FILTERS, "level"];
+const firstSort = layout.words.imprinting.some(isImprinted) ? "imprinting_fdr" : "strain_fdr";
+const DEFAULTS = { ...Object.fromEntries(CONTROLS.map((id) => [id, ""])), sort: firstSort, order: "up", page: "1", gene: "" };
+const choices = { ...DEFAULTS };
+const state = { levels: [], rows: [], found: undefined, chosen: undefined, turn: 0 };
 const collator = new Intl.Collator("en", { numeric: true });
 
-/** How well each gene matches the search: 2 by its whole name, 1 by a part, 0 not at all. */
-function matcher() {
-  const query = byId("search").value.trim().toLowerCase();
-  if (!query) return () => 1;
-  const list = new Set([query, ...query.split(/[\s,;]+/)].filter(Boolean));
-  return (gene) =>
-    list.has(ids[gene]) || list.has(symbols[gene]) ? 2 : Number(ids[gene].includes(query) || symbols[gene].includes(query));
+function passing() {
+  const { filter, chromosome, note } = choices;
+  const untested = (_, gene) => !state.levels.some((x) => isTested(x, gene));
+  const selection = filter === "untested" ? untested : filter ? isIn(filter) : () => true;
+  return (x, gene) => (!chromosome || names.chrom[gene] === chromosome) && (!note || ownNotes(x.note(gene)).includes(note)) && selection(x, gene);
 }
 
-/** Of the levels in which a gene passes the filter, that with the most to say: a call, then the lowest FDR. */
-function bestLevel(gene, keep) {
+/** Of the levels in which a gene passes, that with the most to say: a call, then the lowest FDR. */
+function bestLevel(gene, passes) {
   let [best, least] = [undefined, Infinity];
   for (const x of state.levels) {
-    if (!keep(x, gene)) continue;
-    const called = isImprinted(x.imprinting_shared(gene)) || x.x_inactivation(gene) === "escapes";
+    if (!passes(x, gene)) continue;
+    const called = isImprinted(x.imprinting(gene)) || isImprinted(x.imprinting_shared(gene)) || x.x_inactivation(gene) === "escapes";
     const fdr = [x.imprinting_fdr(gene), 1 + x.strain_fdr(gene), isTested(x, gene) ? 3 : 4].find((y) => !Number.isNaN(y));
     const rank = Math.log(fdr) - 1000 * called;
     if (rank < least) [best, least] = [x, rank];
@@ -83,57 +31,114 @@ function bestLevel(gene, keep) {
 }
 
 function arrange() {
-  const [match, keep] = [matcher(), FILTERS.get(byId("filter").value)];
-  const column = COLUMNS.find(({ key }) => key === state.sort);
-  const compare = column.format ? (x, y) => x - y : collator.compare;
-  const rows = [];
+  const [found, passes] = [search(choices.search.trim()), passing()];
+  const column = COLUMNS.find(({ key }) => key === choices.sort) ?? COLUMNS[0];
+  const [compare, order] = [column.format ? (x, y) => x - y : collator.compare, choices.order === "up" ? 1 : -1];
+  const [rows, hidden] = [[], []];
   for (let gene = 0; gene < layout.genes; gene++) {
-    const rank = match(gene);
-    const level = rank && bestLevel(gene, keep);
-    if (!level) continue;
+    const exact = found.exact.has(gene);
+    if (!exact && !found.contains(gene)) continue;
+    const level = bestLevel(gene, passes);
+    if (!level) {
+      if (exact || (found.terms.length && !found.exact.size)) hidden.push(gene);
+      continue;
+    }
     const value = column.value(level, gene);
-    rows.push({ gene, level, rank, value, effect: level.parent_log2fc(gene) || 0, blank: value === "" || Number.isNaN(value) });
+    rows.push({ gene, level, exact, value, effect: level.parent_log2fc(gene) || 0, blank: value === "" || Number.isNaN(value) });
   }
-  rows.sort((x, y) => y.rank - x.rank || x.blank - y.blank || (x.blank ? x.effect - y.effect : state.order * compare(x.value, y.value)));
-  Object.assign(state, { rows, page: 0 });
-  draw();
+  rows.sort((x, y) => y.exact - x.exact || x.blank - y.blank || (x.blank ? x.effect - y.effect : order * compare(x.value, y.value)));
+  Object.assign(state, { rows, found });
+  byId("message").textContent = shortfall(found, rows, hidden);
+  byId("unfilter").hidden = !hidden.length;
 }
 
+const lastPage = () => Math.max(Math.ceil(state.rows.length / PAGE), 1);
+
 function draw() {
-  const start = state.page * PAGE;
+  const page = Math.min(Math.max(parseInt(choices.page) || 1, 1), lastPage());
+  const start = (page - 1) * PAGE;
   const shown = state.rows.slice(start, start + PAGE);
-  const cell = ({ key, value, format, text, coloured }, { gene, level }) => {
-    const x = value(level, gene);
-    if (key === "gene") return html("td", {}, html("button", {}, x));
-    return html("td", { class: format ? "number" : coloured ? x : key }, (format ?? text ?? String)(x, level, gene));
-  };
-  const rows = shown.map((row) => {
-    const line = html("tr", row.gene === state.chosen?.gene ? { class: "chosen" } : {}, ...COLUMNS.map((column) => cell(column, row)));
-    line.onclick = () => choose(row).then(() => byId("gene").scrollIntoView({ block: "nearest" }));
+  const lines = shown.map(({ gene, level }) => {
+    const cells = COLUMNS.slice(1).map((column) => html("td", { class: cellStyle(column, level, gene) }, cellText(column, level, gene)));
+    const line = html("tr", { "data-row": gene }, html("td", {}, html("button", {}, nameOf(gene))), ...cells);
+    line.onclick = async () => {
+      choices.gene = names.gene[gene];
+      await showGene();
+      byId("gene").scrollIntoView({ block: "nearest" });
+      remember("pushState");
+    };
     return line;
   });
-  byId("table").tBodies[0].replaceChildren(...rows);
+  byId("table").tBodies[0].replaceChildren(...lines);
   for (const { key, header } of COLUMNS) {
-    header.ariaSort = key !== state.sort ? "none" : state.order > 0 ? "ascending" : "descending";
+    header.ariaSort = key !== choices.sort ? "none" : choices.order === "up" ? "ascending" : "descending";
   }
   byId("count").textContent = shown.length
     ? `${asCount(start + 1)} to ${asCount(start + shown.length)} of ${asCount(state.rows.length)} genes`
-    : `No gene matches${severalLevels && state.levels.length === 1 ? ` in ${state.levels[0].name}. Try “Any level”` : ""}.`;
-  byId("previous").disabled = start === 0;
-  byId("next").disabled = start + PAGE >= state.rows.length;
+    : `No gene matches${choices.level ? ` in ${choices.level}. Try “Any level”` : ""}.`;
+  choices.page = String(page);
+  byId("previous").ariaDisabled = page === 1; // a disabled button would lose the focus
+  byId("next").ariaDisabled = page === lastPage();
 }
 
-async function choose(row) {
-  state.chosen = row;
-  draw();
+/** The gene that was chosen, or else the first row; but never one whose name only resembles the search. */
+function chosenRow() {
+  const [first] = state.rows;
+  if (!choices.gene) return first?.exact || !state.found.terms.length ? first : undefined;
+  const gene = names.gene.includes(choices.gene) ? names.gene.indexOf(choices.gene) : named(choices.gene)[0];
+  if (gene === undefined) byId("message").textContent = shortfall({ terms: [choices.gene] }, [], []);
+  else return state.rows.find((row) => row.gene === gene) ?? { gene, level: bestLevel(gene, () => true) };
+}
+
+/** The table's rows stay as they are, so that the keyboard keeps its place. */
+async function showGene() {
+  const row = (state.chosen = chosenRow());
+  for (const line of byId("table").tBodies[0].rows) line.classList.toggle("chosen", Number(line.dataset.row) === row?.gene);
   const view = row ? await geneView(row.gene, row.level).catch((error) => [html("p", {}, error.message)]) : [];
   if (state.chosen !== row) return; // a later choice has overtaken this one
+  const hadFocus = byId("gene").contains(document.activeElement);
   byId("gene").replaceChildren(...view);
   byId("gene").hidden = !view.length;
+  if (hadFocus) byId("gene").querySelector("a")?.focus();
   for (const box of byId("gene").querySelectorAll(".wide")) { // of many levels, bring the chosen one into sight
     const below = box.querySelector(".chosen")?.getBoundingClientRect().top - box.getBoundingClientRect().top;
     box.scrollTop = below - box.clientHeight / 2;
   }
+}
+
+async function update(changes) {
+  const turn = ++state.turn;
+  Object.assign(choices, changes);
+  for (const id of CONTROLS) {
+    if (byId(id).value !== choices[id]) byId(id).value = choices[id];
+    if (byId(id).selectedIndex < 0) byId(id).value = choices[id] = ""; // the address is of another report
+  }
+  try {
+    const levels = choices.level ? [await resultsOf(layout.levels.findIndex(({ name }) => name === choices.level))] : await allLevels();
+    if (turn !== state.turn) return;
+    state.levels = levels;
+  } catch (error) {
+    byId("count").textContent = error.message;
+    return;
+  }
+  arrange();
+  draw();
+  const shown = showGene();
+  remember();
+  await shown;
+}
+
+/** Put the choices into the address. Without any, the address of a section stays. */
+function remember(how = "replaceState") {
+  const address = new URLSearchParams(Object.entries(choices).filter(([key, value]) => value !== DEFAULTS[key]));
+  if (String(address) || location.hash.includes("=")) history[how]("seen", "", `#${address}`);
+}
+
+async function follow() {
+  if (byId(location.hash.slice(1)) && state.found) return remember(); // a section of the page
+  const [address, isNew] = [new URLSearchParams(location.hash.slice(1)), location.hash.includes("=") && !history.state];
+  await update(Object.fromEntries(Object.entries(DEFAULTS).map(([key, value]) => [key, address.get(key) ?? value])));
+  if (isNew) byId("genes").scrollIntoView(); // otherwise the browser returns to where the reader was
 }
 
 function download() {
@@ -145,39 +150,38 @@ function download() {
   html("a", { href, download: "selected_genes.tsv" }).click();
 }
 
-function refresh() {
-  arrange();
-  return choose(state.rows[0]);
+function offer(id, all, options) {
+  byId(id).append(...[["", all], ...options].map(([value, label]) => html("option", { value }, label)));
+  byId(id).hidden = options.length < (id === "note" ? 1 : 2);
 }
 
-async function changeLevel() {
-  const choice = byId("level").value;
-  const levels = choice === ANY ? await allLevels() : [await resultsOf(Number(choice))];
-  if (byId("level").value !== choice) return;
-  state.levels = levels;
-  arrange();
-  await choose(state.rows.find(({ gene }) => gene === state.chosen?.gene) ?? state.rows[0]);
-}
+const distinct = (texts) => [...new Set(texts)].filter(Boolean).sort(collator.compare).map((text) => [text, text.replaceAll("`", "")]);
+offer("filter", "All genes", [...layout.selections, ["untested", "Not tested"]]);
+offer("chromosome", "Any chromosome", distinct(names.chrom));
+offer("note", "Any note, or none", distinct(layout.words.note.flatMap(ownNotes)));
+offer("level", "Any level", layout.levels.map(({ name }) => [name, name]));
 
 for (const column of COLUMNS) {
   column.header = html("th", { class: column.format ? "number" : "" }, html("button", {}, column.heading));
-  column.header.onclick = () => {
-    Object.assign(state, { order: state.sort === column.key ? -state.order : 1, sort: column.key });
-    arrange();
-  };
+  column.header.onclick = () => update({ sort: column.key, order: choices.sort === column.key && choices.order === "up" ? "down" : "up", page: "1" });
 }
 byId("table").tHead.append(html("tr", {}, ...COLUMNS.map(({ header }) => header)));
-byId("filter").append(...[...FILTERS.keys()].map((label) => html("option", {}, label)));
-byId("level").append(html("option", { value: ANY }, "Any level"), ...layout.levels.map(({ name }, value) => html("option", { value }, name)));
-byId("level").hidden = !severalLevels;
 
-byId("search").oninput = byId("filter").onchange = refresh;
-byId("level").onchange = () => changeLevel().catch((error) => (byId("count").textContent = error.message));
+const shownGene = () => (state.chosen ? names.gene[state.chosen.gene] : "");
+for (const id of CONTROLS) {
+  byId(id).oninput = () => update({ [id]: byId(id).value, page: "1", gene: id === "level" ? shownGene() : "" });
+}
 for (const [id, step] of [["previous", -1], ["next", 1]]) {
   byId(id).onclick = () => {
-    state.page += step;
+    choices.page = String(Number(choices.page) + step);
     draw();
+    remember();
   };
 }
+byId("unfilter").onclick = () => {
+  byId("search").focus();
+  update(Object.fromEntries(FILTERS.map((id) => [id, ""])));
+};
 byId("download").onclick = download;
-await byId("level").onchange();
+addEventListener("hashchange", follow);
+await follow();

@@ -67,7 +67,8 @@ def assignment_sentence(level: Level) -> str:
 
 def call_sentence(crosses: list[Level]) -> str:
     called = [imbalanced(cross) for cross in crosses]
-    opening = f"At a false discovery rate of {crosses[0].whole.settings.fdr:g}, allelic imbalance is found in"
+    fdr = crosses[0].whole.settings.fdr
+    opening = f"With each cross taken alone, at a false discovery rate of {fdr:g}, allelic imbalance is found in"
     if len(crosses) > _MOST_NAMED_CROSSES:
         sentence = (
             f"{opening} {counted_span(map(len, called), 'gene')} in each of {len(crosses)} crosses, over all levels."
@@ -82,7 +83,7 @@ def call_sentence(crosses: list[Level]) -> str:
         where = f" in {listed(uncorrected, 4)}" if len(uncorrected) < len(crosses) else ""
         sentence += f" Mapping bias in single genes is not allowed for{where}."
     if suspect := sum(diagnostics.favoured_by_error(rows).sum() for rows in called):
-        sentence += f" For {counted(suspect, 'call')} the parents' RNA shows errors of the same sign."
+        sentence += f" For {counted(suspect, 'call')} the inbreds' misassigned reads favour the same strain."
     return sentence
 
 

@@ -6,9 +6,10 @@ import pandas as pd
 
 from trecase.records import UNCONFIRMED_NOTES, Applied
 from trecase.report.sentences.reasons import where
-from trecase.tables.effects import PARENTS, imprinted, strongly_imprinted, unconfirmed
+from trecase.tables.effects import PARENTS, unconfirmed
 from trecase.tables.imprinting import calls
 from trecase.tables.levels import Level
+from trecase.tables.patterns import counted_calls
 from trecase.text import as_ratio, counted, counted_span, listed
 
 _OWN_AND_SHARED = ("imprinting", "imprinting_shared")
@@ -16,8 +17,9 @@ _OWN_AND_SHARED = ("imprinting", "imprinting_shared")
 
 def imprinting_sentence(levels: list[Level], compared: pd.DataFrame | None = None) -> str:
     """The strong calls first, and unconfirmed maternal genes apart. `compared` is the result of `trecase.compare`."""
-    settings = levels[0].whole.settings
-    strong, ratio = [strongly_imprinted(level) for level in levels], as_ratio(settings.min_effect)
+    levels = [level for level in levels if level.has("imprinting_fdr")]
+    settings, (called, strong) = levels[0].whole.settings, counted_calls(levels, compared)
+    ratio = as_ratio(settings.min_effect)
     opening = f"At a false discovery rate of {settings.fdr:g}, strong imprinting (shown to exceed {ratio}) is found in"
     apart = [unconfirmed(level).sum() for level in levels]
     closing = f" Not counted: {counted_span(apart, 'unconfirmed maternal gene')}." if any(apart) else ""
@@ -25,7 +27,7 @@ def imprinting_sentence(levels: list[Level], compared: pd.DataFrame | None = Non
         together = "" if compared is None else f" {pattern_sentence(compared)}"
         closing = closing and f"{closing[:-1]} per level."
         return f"{opening} {counted_span((x.sum() for x in strong), 'gene')}{where(levels)}.{together}{closing}"
-    call, partial = levels[0].table["imprinting"], imprinted(levels[0]) & ~strong[0]
+    call, partial = levels[0].table["imprinting"], called[0] & ~strong[0]
     tested = counted(levels[0].table["imprinting_fdr"].count(), "tested gene")
     sentence = f"{opening} {strong[0].sum():,} of {tested}{where(levels)}{_by_parent(call[strong[0]])}."
     if partial.any():

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from trecase.experiment import Experiment
 from trecase.likelihood.model import Model
 from trecase.records import FitRecord
 from trecase.samples.study import Study
@@ -15,6 +16,11 @@ _QUESTIONS = {
     "sex": "whether the sexes differ",
 }
 _TERMS = {"strain_total": "the strain effect on totals", "direction": "the cross direction", "intercept": ""}
+
+
+def has_sexes(experiment: Experiment) -> bool:
+    """Whether anything shows that the organism has them, so that a plant's report need not speak of them."""
+    return bool((experiment.samples["sex"] != "").any() or (experiment.kind == "x").any() or experiment.xist.any())
 
 
 def tests(study: Study, models: list[Model], fit: FitRecord | None) -> Sentences:
@@ -40,7 +46,7 @@ def tests(study: Study, models: list[Model], fit: FitRecord | None) -> Sentences
     elif "dominance" not in possible:
         needs = "they need F1 samples and both inbred strains, apart from any covariate"
         yield "not tested", "strain", f"Dominance, and cis against trans: {needs}."
-    if len(layout.sexes) == 1 and layout.dose == 0.5:
+    if len(layout.sexes) == 1 and has_sexes(study.experiment):
         yield "not tested", "tests", "Differences between the sexes: that takes both in the sheet's `sex` column."
     if any(model.full.residual_df == 0 for model in models):
         text = "There are no replicates, so a gene's own noise is unknown and an erratic gene can be called."

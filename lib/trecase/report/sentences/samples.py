@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from trecase.experiment import Experiment
 from trecase.tables.levels import Level
 from trecase.tables.samples import with_problems
 from trecase.text import counted, listed, span
@@ -44,7 +45,16 @@ def skew_sentence(skews: pd.DataFrame) -> str:
     if len(means) == 2 and skews["strain_b"].nunique() == 1:
         strain = skews["strain_b"].iloc[0]
         sentence += f" Averaged over both cross directions, the {strain} X is active in {means.mean():.0%}."
+    elif len(means) == 1:
+        sentence += f" With one cross direction ({means.index[0]}), that may follow the parent or the strain."
     return sentence
+
+
+def tick_sentence(experiment: Experiment) -> str:
+    """The key to `tables.gene.expected_shares` in a chart."""
+    skew = (experiment.kind == "x").any()
+    causes = ["the parents' doses", "bias", *["X inactivation"] * bool(skew)]
+    return f"A tick is what the sample would show with no effect, given {listed(causes)}."
 
 
 def tissue_sentence(checked: pd.DataFrame, levels: list[Level]) -> str:
@@ -53,4 +63,6 @@ def tissue_sentence(checked: pd.DataFrame, levels: list[Level]) -> str:
     ]
     if shares.isna().all():
         return "There are too few well-covered genes to estimate the share of maternal tissue."
+    if not shares.max():
+        return "No sample shows maternal tissue."
     return f"Maternal tissue is estimated at up to {shares.max():.1%} of a sample's reads."

@@ -4,7 +4,7 @@ import numpy as np
 
 from trecase.likelihood.layout import LEAST_PER_SEX
 from trecase.records import SampleRecord
-from trecase.report.sentences.questions import Sentences
+from trecase.report.sentences.questions import Sentences, has_sexes
 from trecase.samples.checks import Checked, Reclassified
 from trecase.samples.study import Study
 from trecase.text import counted, listed
@@ -53,7 +53,7 @@ def design(study: Study, record: SampleRecord) -> Sentences:
             if unplaced == len(experiment.genes)
             else f"For {counted(unplaced, 'gene')} no chromosome is given, and an autosome is assumed."
         )
-        one_copy = "an organelle" if layout.dose > 0.5 else "an organelle or a male's X"
+        one_copy = "an organelle" + " or a male's X" * has_sexes(experiment)
         yield "warning", "imprinting", f"{text} A gene of {one_copy} looks maternal: give a table of `genes`."
 
 

@@ -1,0 +1,92 @@
+"""Tables as a workbook. Text stays text: SEPT2 is no date, and =1+1 no formula.
+
+XlsxWriter makes all but the rows, for which its call per cell takes ten times as long as Arrow's call per column.
+"""
+
+import io
+import re
+from collections.abc import Iterator
+from html import escape
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import xlsxwriter
+from xlsxwriter.utility import xl_range
+
+_SHEET_ROWS, _ROWS_AT_ONCE, _CELL_LETTERS = 1_048_575, 16_384, 32_767
+_DIGITS = 6
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")  # or read as such a letter's code
+
+
+def write_workbook(sheets: dict[str, pd.DataFrame], path: Path) -> None:
+    """A long table runs on in more sheets."""
+    frame, parts = io.BytesIO(), dict[str, pd.DataFrame]()
+    with xlsxwriter.Workbook(frame, {"in_memory": True}) as book:
+        bold, text = book.add_format({"bold": True}), book.add_format({"num_format": "@"})
+        for name, table in sheets.items():
+            for part, start in enumerate(range(0, max(len(table), 1), _SHEET_ROWS), 1):
+                sheet, rows = book.add_worksheet(f"{name} {part}" if start else name), table[start:][:_SHEET_ROWS]
+                parts[f"xl/worksheets/sheet{len(parts) + 1}.xml"] = rows
+                for column, (heading, values) in enumerate(rows.head(200).items()):
+                    is_text = values.dtype.kind not in "iufb"
+                    letters = max(len(heading) + 2, 10, *(len(str(x)) * is_text for x in values))
+                    sheet.set_column(column, column, min(letters + 2, 120), text if is_text else None)
+                    sheet.write_string(0, column, heading, bold)
+                sheet.freeze_panes(1, 1)
+                sheet.autofilter(0, 0, len(rows), rows.shape[1] - 1)
+    with ZipFile(frame) as source, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as target:
+        for name in source.namelist():
+            with target.open(name, "w") as file:
+                xml = source.read(name).decode()
+                for piece in _filled(xml, parts[name], text.xf_index) if name in parts else [xml]:
+                    file.write(piece.encode())
+
+
+def _filled(xml: str, table: pd.DataFrame, text_style: int) -> Iterator[str]:
+    """A sheet's XML, with the table's rows after its headings."""
+    head, end, tail = xml.partition("</sheetData>")
+    yield re.sub('(?<=<dimension ref=")[^"]+', xl_range(0, 0, len(table), table.shape[1] - 1), head)
+    columns = [_cells(values, text_style) for _, values in table.items()]
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        cells = (distinct.take(which[start:][:_ROWS_AT_ONCE]) for distinct, which in columns)
+        rows = _joined("<row>", *cells, "</row>", null_handling="replace", null_replacement="<c/>")
+        yield "".join(rows.to_pylist())
+    yield end + tail
+
+
+def _cells(values: pd.Series, text_style: int) -> tuple[pa.Array, pa.Array]:
+    """A column's distinct cells, and which of them each row has; null for an empty one."""
+    if values.dtype.kind in "iuf":
+        numbers = values.to_numpy(float, na_value=np.nan)
+        values = pd.Series(np.where(np.isfinite(numbers), numbers, np.nan))
+    which, distinct = pd.factorize(values)
+    if values.dtype.kind == "f":
+        cells = _joined("<c><v>", _numbers(distinct.to_numpy()), "</v></c>")
+    elif values.dtype.kind == "b":
+        cells = pa.array([f'<c t="b"><v>{int(x)}</v></c>' for x in distinct], pa.string())
+    else:
+        texts = (_NOT_IN_XML.sub(lambda x: f"_x{ord(x[0]):04X}_", str(x)[:_CELL_LETTERS]) for x in distinct.tolist())
+        space = {True: "", False: ' xml:space="preserve"'}
+        inner = [f"<is><t{space[x == x.strip()]}>{escape(x)}</t></is></c>" if x else None for x in texts]
+        cells = _joined(f'<c s="{text_style}" t="inlineStr">', pa.array(inner, pa.string()))
+    return cells, pa.array(which, mask=which < 0)
+
+
+def _numbers(values: np.ndarray) -> pa.Array:
+    """Counts and positions in full, and other numbers to `_DIGITS`, as in 123457e-8."""
+    if ((values == np.rint(values)) & (np.abs(values) < 1e15)).all():
+        return _texts(values)
+    power = np.floor(np.log10(np.maximum(np.abs(values), 1e-300))) + 1 - _DIGITS
+    return _joined(_texts(np.rint(values / 10**power)), "e", _texts(power))
+
+
+def _texts(whole: np.ndarray) -> pa.Array:
+    return pa.array(whole.astype(np.int64)).cast(pa.string())
+
+
+def _joined(*parts: pa.Array | str, **options: str) -> pa.Array:
+    return pc.binary_join_element_wise(*parts, "", **options)
