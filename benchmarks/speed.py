@@ -6,16 +6,19 @@ Run it on an idle machine. Each figure is the best of a few runs on freshly simu
 import argparse
 import json
 import os
-import subprocess
+import re
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 import psutil
 
 import peers
@@ -24,13 +27,22 @@ from trecase import Experiment
 from trecase.models.paper.method import Paper, groups
 from trecase.models.paper.ratios import likelihood_ratios
 from trecase.samples.study import study_of
-from trecase.simulation import draw_counts, realistic_genome, sample_sheet, write_experiment
+from trecase.simulation import (
+    draw_counts,
+    draw_tissues,
+    realistic_genome,
+    sample_sheet,
+    tissue_effects,
+    write_experiment,
+)
 
 SEED = 2027
+ROOT = Path(__file__).resolve().parents[1]
+_STAGE = re.compile(r"^ *[\d.]+ s  (?:\[\S+\] )?(\w+)", re.MULTILINE)
 PAPER = {"method": "paper", "calibration": "none"}
 
 
-def simulate(genes: int, samples: int, *, x: int = 0, **settings: Any) -> Experiment:
+def simulate(genes: int, samples: int, *, x: int = 0, levels: int = 1, depth: int = 1, **settings: Any) -> Experiment:
     """Up to 12 samples are F1 females. Larger studies have the proportions of Zou et al.'s 40 mice."""
     if samples <= 12:
         sheet = sample_sheet(samples // 2, samples // 2, seed=SEED)
@@ -38,7 +50,10 @@ def simulate(genes: int, samples: int, *, x: int = 0, **settings: Any) -> Experi
         f1, females = samples * 3 // 20, samples * 3 // 20
         inbreds = (females, samples // 2 - 2 * f1 - females)
         sheet = sample_sheet(f1, f1, inbreds=inbreds, sexes="FM", skew=0.65, seed=SEED)
-    return draw_counts(realistic_genome(genes, x=x, seed=SEED), sheet, seed=SEED, **settings)
+    genome = realistic_genome(genes, x=x, seed=SEED).eval(f"mean = mean * {depth}")
+    if levels > 1:
+        return draw_tissues(genome, sheet, tissue_effects(len(genome), levels, seed=SEED), seed=SEED, **settings)
+    return draw_counts(genome, sheet, seed=SEED, **settings)
 
 
 def best(work: Callable[[], object], runs: int = 3) -> float:
@@ -95,26 +110,51 @@ def permutations() -> None:
         print(f"{count:,.0f} permuted `{test}` statistics, two threads: {time.perf_counter() - started:.1f} s")
 
 
-def measured(command: list[str], **environment: str) -> tuple[float, float, str]:
-    """Seconds, the peak GB of the process and its children together, and what it printed."""
-    started, peak = time.perf_counter(), 0
-    with psutil.Popen(
-        command, env=os.environ | environment, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True
-    ) as process:
+class Cost(NamedTuple):
+    """Of a process and its children together."""
+
+    seconds: float
+    cpu: float
+    gb: float  # at the peak
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.cpu:.1f} CPU s, {self.gb:.2f} GB"
+
+
+def measured(command: list[str], **environment: str) -> tuple[Cost, dict[str, Cost], str]:
+    """The cost in all, that of each stage that the command announces as done, and what it printed."""
+    started, cpu, trace = time.perf_counter(), {}, []
+    with tempfile.NamedTemporaryFile() as log:
+        process = psutil.Popen(command, env=os.environ | environment, stdout=log)
         while process.poll() is None:
-            try:
-                peak = max(peak, sum(p.memory_info().rss for p in [process, *process.children(recursive=True)]))
-            except psutil.NoSuchProcess:
-                continue
+            with suppress(psutil.NoSuchProcess):
+                family = [process, *process.children(recursive=True)]
+                cpu |= {member.pid: sum(member.cpu_times()[:2]) for member in family}
+                memory = sum(member.memory_info().rss for member in family) / 1e9
+                done = len(_STAGE.findall(Path(log.name).read_text()))
+                trace.append((done, time.perf_counter() - started, sum(cpu.values()), memory))
             time.sleep(0.05)
         assert process.returncode == 0, command
-        return time.perf_counter() - started, peak / 1e9, process.stdout.read()
+        printed = Path(log.name).read_text()
+    ends = pd.DataFrame(trace, columns=["stage", *Cost._fields]).groupby("stage").max()
+    steps = (ends - ends.shift(fill_value=0)).assign(gb=ends["gb"])
+    stages = {name: Cost(*steps.loc[k]) for k, name in enumerate(_STAGE.findall(printed)) if k in steps.index}
+    return Cost(*ends.max()), stages, printed
 
 
-def on_disk(folder: str, genes: int, samples: int) -> str:
-    experiment = simulate(genes - genes // 30, samples, x=genes // 30)
+def whole_run(settings: str | Path, checkout: Path = ROOT, **environment: str) -> tuple[Cost, dict[str, Cost], float]:
+    """`trecase run` with a checkout's code: the cost in all and by stage, and the MB that it leaves."""
+    with tempfile.TemporaryDirectory() as output:
+        words = [sys.executable, "-P", "-m", "trecase", "run", str(settings), "--output", output]
+        cost, stages, _ = measured(words, PYTHONPATH=str(checkout / "lib"), **environment)
+        return cost, stages, sum(path.stat().st_size for path in Path(output).rglob("*") if path.is_file()) / 1e6
+
+
+def on_disk(folder: str, genes: int, samples: int, levels: int = 1, depth: int = 1) -> str:
+    """`samples` are those of each level."""
+    experiment = simulate(genes - genes // 30, samples, x=genes // 30, levels=levels, depth=depth)
     path = Path(folder) / "settings.yaml"
-    path.write_text(json.dumps(write_experiment(experiment, Path(folder))))
+    path.write_text(json.dumps(write_experiment(experiment, Path(folder)) | {"split_by": experiment.settings.split_by}))
     return str(path)
 
 
@@ -142,33 +182,59 @@ def library() -> None:
         (60_000, 100),
     ):
         with tempfile.TemporaryDirectory() as folder:
-            seconds, memory, steps = measured([sys.executable, "-c", _LIBRARY, on_disk(folder, genes, samples)])
-            print(f"{genes:,} x {samples}: {steps}in all {seconds:.1f} s, {memory:.2f} GB")
+            cost, _, steps = measured([sys.executable, "-c", _LIBRARY, on_disk(folder, genes, samples)])
+            print(f"{genes:,} x {samples}: {steps}in all {cost}")
 
 
 def command() -> None:
     for genes, samples in ((10, 4), (15_000, 40), (60_000, 100)):
         with tempfile.TemporaryDirectory() as folder:
-            run = [
-                sys.executable,
-                "-m",
-                "trecase",
-                "run",
-                on_disk(folder, genes, samples),
-                "--output",
-                f"{folder}/out",
-            ]
-            cold, (warm, memory, _) = (measured(run, NUMBA_CACHE_DIR=f"{folder}/cache") for _ in range(2))
-            timings = json.loads(Path(folder, "out", "provenance.json").read_text())["timings"]
-            print(f"{genes:,} x {samples}: {warm:.1f} s, {memory:.2f} GB; first run {cold[0]:.1f} s; {timings}")
+            settings = on_disk(folder, genes, samples)
+            cold, (warm, stages, _) = (whole_run(settings, NUMBA_CACHE_DIR=f"{folder}/cache") for _ in range(2))
+            steps = ", ".join(f"{name} {cost.seconds:.1f}" for name, cost in stages.items())
+            print(f"{genes:,} x {samples}: {warm}; first run {cold[0].seconds:.1f} s; {steps}")
+
+
+def studies(against: Path | None) -> None:
+    """Whole runs of published studies, which need the folder `../shared`. The checkouts take turns."""
+    checkouts = [ROOT, *filter(None, [against])]
+    for checkout in checkouts:
+        whole_run(checkout / "params" / "example.yaml", checkout)  # compiles the kernels
+    for name, repeats in (("santini", 3), ("pacini", 1)):
+        settings = ROOT / "params" / "published" / f"{name}.yaml"
+        turns = [[whole_run(settings, checkout) for checkout in checkouts] for _ in range(repeats)]
+        runs = [min(own, key=lambda run: run[0]) for own in zip(*turns, strict=True)]
+        for checkout, (cost, stages, disk) in zip(checkouts, runs, strict=True):
+            print(f"{name}, {checkout}: {cost}, {disk:.0f} MB on disk")
+            print(*(f"  {stage}: {x}" for stage, x in stages.items()), sep="\n")
+        for cost, _, disk in runs[1:]:
+            ratios = np.divide([*cost, disk], [*runs[0][0], runs[0][2]])
+            print("  theirs over ours: time {:.2f}, CPU {:.2f}, memory {:.2f}, disk {:.2f}".format(*ratios))
+
+
+def scaling() -> None:
+    """What ten times the genes, samples, levels or reads multiplies each stage's CPU time and peak memory by."""
+    small = {"genes": 4_000, "samples": 20, "levels": 2, "depth": 1}
+    runs = {}
+    for name in ("compile", "small", *small):
+        with tempfile.TemporaryDirectory() as folder:
+            cost, stages, _ = whole_run(on_disk(folder, **{k: x * 10 ** (k == name) for k, x in small.items()}))
+            runs[name] = stages | {"all": cost}
+    print(f"| stage | {small} | {' | '.join(small)} |")
+    for stage, base in runs["small"].items():
+        costs = (runs[name].get(stage, base) for name in small)
+        print(f"| {stage} | {base} |", *(f"{x.cpu / base.cpu:.1f}, {x.gb / base.gb:.1f} |" for x in costs))
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (paper, default, threads, permutations, library, command)}
+    parts = {x.__name__: x for x in (paper, default, threads, permutations, library, command, studies, scaling)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", metavar="PART", help=f"of {', '.join(parts)}; all by default")
-    for name in parser.parse_args().parts or parts:
-        print(f"\n# {name}")
+    parser.add_argument("--against", type=Path, metavar="CHECKOUT", help="also run `studies` with this one's code")
+    options = parser.parse_args()
+    parts["studies"] = partial(studies, options.against and options.against.resolve())
+    for name in options.parts or parts:
+        print(f"\n# {name}", flush=True)
         parts[name]()
 
 

@@ -1,6 +1,7 @@
 """The analyses of a whole experiment. Each runs the stages that it needs."""
 
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
@@ -10,6 +11,7 @@ from trecase.experiment import Experiment
 from trecase.records import Calls
 from trecase.samples.checks import Checked, check_samples
 from trecase.samples.estimates import Estimates, estimate_samples
+from trecase.workers import Workers
 
 # The modules that fit genes are imported where they are used: they load numba, which the checks can do without.
 
@@ -43,7 +45,7 @@ def imbalance(experiment: Experiment | Checked, *, published: bool = True) -> pd
     checked = _checked(experiment)
     experiment = checked.experiment.with_settings(method="moderated", parsimonious=False)
     levels = estimate_samples(replace(checked, experiment=experiment)).usable()
-    return experiment.by_level({level: imbalance_table(study, published=published) for level, study in levels.items()})
+    return experiment.by_level(Workers(experiment.settings).each(partial(imbalance_table, published=published), levels))
 
 
 def mock_crosses(experiment: Experiment | Checked, *, most: int = 3) -> pd.DataFrame:
@@ -55,7 +57,8 @@ def mock_crosses(experiment: Experiment | Checked, *, most: int = 3) -> pd.DataF
 
     checked = _checked(experiment)
     levels = estimate_samples(checked).usable()
-    return checked.experiment.by_level({level: mock.mock_crosses(study, most) for level, study in levels.items()})
+    tables = Workers(checked.experiment.settings).each(partial(mock.mock_crosses, most=most), levels)
+    return checked.experiment.by_level(tables)
 
 
 def x_escape(estimates: Estimates) -> pd.DataFrame:

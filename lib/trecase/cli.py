@@ -1,5 +1,6 @@
 """The `trecase` command. Each subcommand imports what it needs, so that `--help` is quick."""
 
+import gc
 import signal
 import sys
 from collections.abc import Iterator
@@ -166,6 +167,7 @@ def _reporting_failure() -> Iterator[None]:
 def main() -> None:
     """Exit with 0 when done, 2 for bad input or settings, and 1 for anything else."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.set_threshold(100_000)  # by default, a tenth of a short run goes on searching the modules for garbage
     # jsonschema, which nbformat needs, would spend a second on this optional parser of web addresses.
     sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     try:

@@ -145,7 +145,7 @@ class Experiment:
 
     def select(self, *, genes: Any = slice(None), samples: Any = slice(None)) -> "Experiment":
         """The experiment on some genes or samples, chosen by mask or position."""
-        return replace(
+        part = replace(
             self,
             genes=self.genes.iloc[genes].reset_index(drop=True),
             samples=self.samples.iloc[samples].reset_index(drop=True),
@@ -153,6 +153,8 @@ class Experiment:
             a=self.a[genes][:, samples],
             b=self.b[genes][:, samples],
         )
+        vars(part).update(kind=self.kind[genes], xist=self.xist[genes])  # slow to find from the names again
+        return part
 
     def with_settings(self, **changes: Any) -> "Experiment":
         """The same data under other analysis settings."""
@@ -231,7 +233,8 @@ class Experiment:
 
 def level_names(samples: pd.DataFrame, columns: Sequence[str]) -> NDArray[np.str_]:
     """Each sample's values of these columns as one name: `liver / E12`."""
-    return np.array([" / ".join(row) for row in samples[list(columns)].to_numpy(str)], str)
+    values = [samples[name].to_numpy(str) for name in columns]
+    return np.array([" / ".join(x[row] for x in values) for row in range(len(samples))], str)
 
 
 def chromosome_kinds(chrom: pd.Series, reclassified: Mapping[str, str] | None = None) -> NDArray[np.str_]:

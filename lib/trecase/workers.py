@@ -1,7 +1,7 @@
 """Independent chunks of work, on threads or on a Dask cluster."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
 from typing import TypeVar
@@ -13,6 +13,7 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 5
+_LEVELS_AT_ONCE = 3  # more would only wait for the GIL, and hold more memory
 
 
 def chunks(size: int, step: int = 4096) -> list[slice]:
@@ -37,6 +38,11 @@ class Workers:
         """The results, in the order of `items`. The function must be picklable and release the GIL."""
         with self._executor() as executor:
             return list(executor.map(function, list(items)))
+
+    def each(self, function: Callable[[Item], Result], levels: Mapping[str, Item]) -> dict[str, Result]:
+        """Each level's result, on this machine's threads: one's Python runs while another is in a kernel."""
+        with ThreadPoolExecutor(min(self.threads or 1, _LEVELS_AT_ONCE)) as pool:
+            return dict(zip(levels, (pool.map if len(levels) > 1 else map)(function, levels.values()), strict=True))
 
     @contextmanager
     def as_finished(

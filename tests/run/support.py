@@ -21,12 +21,15 @@ ROOT = Path(__file__).parents[2]
 #: Imprinted genes, so that they reach the figures and tables of calls.
 ODD_GENES = ["<b>x</b>", "=1+1", "SEPT2", "</script><i>y", "$a_$b", "0012", "NA"]
 ODD_SAMPLE = "<b>s</b>"
-_WITHOUT_PIPELINE = "from trecase import bundled, cli; bundled.pipeline = list; cli.main()"
+_WITH_NOTEBOOKS = (
+    "from trecase import bundled as b, cli; b.pipeline = lambda: [b.NOTEBOOKS / x for x in {}]; cli.main()"
+)
 
 
 def command(*words, pipeline=True):
-    """`trecase`; without the built-in notebooks where a test is about the runner alone."""
-    return [sys.executable, *(["-m", "trecase"] if pipeline else ["-c", _WITHOUT_PIPELINE]), *map(str, words)]
+    """`trecase`; with none or only some of the built-in notebooks where a test is about the runner alone."""
+    program = ["-m", "trecase"] if pipeline is True else ["-c", _WITH_NOTEBOOKS.format(pipeline or [])]
+    return [sys.executable, *program, *map(str, words)]
 
 
 def trecase_command(*words, cwd=None, pipeline=True):

@@ -76,15 +76,25 @@ def test_documented_commands_and_options_exist(page):
             assert group.commands[name].make_context(name, words).params
 
 
+@pytest.fixture(scope="module")
+def working_copy(tmp_path_factory):
+    """Its folder, and the commands that have succeeded there, which several pages give."""
+    folder = tmp_path_factory.mktemp("manual")
+    make_working_copy(folder)
+    return folder, []
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("page", [page for page in PAGES if page.name in RUNNABLE], ids=lambda page: page.name)
-def test_documented_commands_run(page, tmp_path):
-    make_working_copy(tmp_path)
+def test_documented_commands_run(page, working_copy):
+    folder, succeeded = working_copy
     for program, *words in commands(page):
-        done = (papermill if program == "papermill" else trecase_command)(*words, cwd=tmp_path)
-        assert done.returncode == 0, (words, done.stderr)
+        if words not in succeeded:
+            done = (papermill if program == "papermill" else trecase_command)(*words, cwd=folder)
+            assert done.returncode == 0, (words, done.stderr)
+            succeeded.append(words)
     script = "\n".join(blocks(page, ["python"]))
-    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True, env=os.environ | {"MPLBACKEND": "agg"})
+    subprocess.run([sys.executable, "-c", script], cwd=folder, check=True, env=os.environ | {"MPLBACKEND": "agg"})
 
 
 @pytest.mark.slow
@@ -96,11 +106,12 @@ def test_the_tutorial_runs_as_written(tmp_path):
         (tmp_path / name).write_bytes(gzip.decompress((data / f"{name}.gz").read_bytes()))
     for language, name in (("csv", "samples.csv"), ("yaml", "blastocysts.yaml")):
         (tmp_path / name).write_text(*blocks(page, [language]))
-    test_documented_commands_run(page, tmp_path)
+    test_documented_commands_run(page, (tmp_path, []))
     assert "Slc38a4,paternal" in (tmp_path / "strong.csv").read_text()
 
 
 @pytest.mark.slow
+@pytest.mark.install
 @pytest.mark.skipif(not shutil.which("uv"), reason="needs uv")
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_install_runs_the_example_read_only_and_without_a_kernelspec(source, tmp_path):

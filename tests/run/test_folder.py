@@ -211,7 +211,8 @@ def wait_until(condition, seconds=30):
 def test_four_runs_at_once_agree(tmp_path):
     settings, previous, _ = finished_run()
     outputs = [tmp_path / str(number) for number in range(4)]
-    runs = [subprocess.Popen(command("run", settings, "--output", output)) for output in outputs]
+    words = "run", settings, "--set", "notebooks=none", "--output"
+    runs = [subprocess.Popen(command(*words, output, pipeline=["03_trecase.ipynb"])) for output in outputs]
     assert [run.wait() for run in runs] == [0] * 4
     for output in outputs:
         assert (output / "results/genes.tsv").read_bytes() == (previous / "results/genes.tsv").read_bytes()

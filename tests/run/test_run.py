@@ -4,8 +4,6 @@ import hashlib
 import json
 import shutil
 import socket
-import subprocess
-import sys
 from pathlib import Path
 
 import nbformat
@@ -83,9 +81,9 @@ def test_the_terminal_and_the_report_name_a_notebook_that_is_not_ours():
 
 def test_they_also_say_that_it_replaces_one_of_ours(tmp_path):
     own = write_notebook(tmp_path / "01_qc.ipynb", "counts = None", "print(counts)")
-    program = "from trecase import bundled as b, cli; b.pipeline = lambda: [b.NOTEBOOKS / '01_qc.ipynb']; cli.main()"
-    words = [sys.executable, "-c", program, "run", finished_run()[0], "-o", tmp_path, "--set", f"notebooks={own}"]
-    done = subprocess.run(words, capture_output=True, text=True, check=True)
+    words = "run", finished_run()[0], "-o", tmp_path, "--set", f"notebooks={own}"
+    done = trecase_command(*words, pipeline=["01_qc.ipynb"])
+    assert done.returncode == 0, done.stderr
     assert "runs in place of the built-in 01_qc" in done.stdout
     assert "runs in place of the built-in <code>01_qc</code>" in (tmp_path / "index.html").read_text()
     assert "trecase {test}" not in (tmp_path / "notebooks" / "01_qc.html").read_text()

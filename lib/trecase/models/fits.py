@@ -22,6 +22,7 @@ from trecase.models.table import fit_columns, gene_table
 from trecase.records import Applied, FitRecord
 from trecase.samples.estimates import Estimates
 from trecase.samples.study import Study
+from trecase.workers import Workers
 
 _ON_ALLELES = {
     "imprinting",
@@ -86,7 +87,7 @@ class Fits:
 
 def fit_genes(estimates: Estimates) -> Fits:
     """Fit and test every gene, by the settings' `method`."""
-    return Fits(estimates, {name: fit_level(study) for name, study in estimates.usable().items()})
+    return Fits(estimates, Workers(estimates.checked.experiment.settings).each(fit_level, estimates.usable()))
 
 
 def fit_level(study: Study) -> LevelFit:

@@ -3,6 +3,7 @@
 import glob
 from collections.abc import Iterator, Mapping
 from functools import partial
+from importlib import import_module
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -10,9 +11,9 @@ from unicodedata import normalize
 
 from trecase.errors import InputError
 from trecase.readers.count_file import CountFile, RowError
-from trecase.readers.formats import alignments, featurecounts, format_of, plain, star
+from trecase.readers.formats import featurecounts, format_of, plain, star
 from trecase.readers.haplotypes import by_haplotype
-from trecase.readers.names import SampleNames, name_key
+from trecase.readers.names import SampleNames, is_alignment, name_key
 from trecase.readers.study import StudyInput
 from trecase.readers.table import Table
 from trecase.readers.tabular import Tabular
@@ -32,22 +33,27 @@ def read_counts(study: StudyInput, counts: Any) -> Counting | None:
             raise InputError(f"`alleles` leaves `{name}` empty. Write its strain, or maternal or paternal.")
         _check_label(study, name, f"`alleles` says that `{name}` is `{meaning}`. It can be")
     study.met.clear()
-    aligned: list[alignments.AlignmentFile] = []
+    aligned: list[Any] = []
     for tool, files in groupby(_count_files(study, counts, aligned), lambda file: format_of(file.table)):
         tool.read(files)
-    counting = alignments.read(study, aligned) if aligned else None
+    counting = _alignments().read(study, aligned) if aligned else None
     check_unused(study)
     return counting
 
 
-def _count_files(study: StudyInput, counts: Any, aligned: list[alignments.AlignmentFile]) -> Iterator[CountFile]:
+def _alignments() -> Any:
+    """Imported on first use, since it loads numba."""
+    return import_module("trecase.readers.formats.alignments")
+
+
+def _count_files(study: StudyInput, counts: Any, aligned: list[Any]) -> Iterator[CountFile]:
     """Read the tables one at a time. Alignments are put into `aligned`, to be counted together."""
     gene, has_gene = study.settings.columns.get("gene"), False
     for role, entries in _roles(study, counts).items():
         for entry in entries if isinstance(entries, list | tuple) else [entries]:
             for data, samples in _expand(study, study.base / entry if isinstance(entry, str | Path) else entry):
-                if isinstance(data, Path) and alignments.recognises(data):
-                    aligned.append(alignments.owned(data, samples, role))
+                if isinstance(data, Path) and is_alignment(data):
+                    aligned.append(_alignments().owned(data, samples, role))
                     continue
                 table = study.read(data, "counts", partial(_try_first_rows, study, role, samples))
                 tool = format_of(table)

@@ -14,7 +14,6 @@ from trecase.errors import InputError
 from trecase.readers.count_file import repeat_remedy
 from trecase.readers.files import LIMITS, reading
 from trecase.readers.formats import (
-    alignments,
     asereadcounter,
     bayesase,
     emase,
@@ -25,7 +24,7 @@ from trecase.readers.formats import (
 )
 from trecase.readers.formats.plain import DESCRIPTIONS, FILLER, refuse_repeated_titles
 from trecase.readers.haplotypes import paired_endings
-from trecase.readers.names import GENE, SAMPLE, SNP, name_key
+from trecase.readers.names import GENE, SAMPLE, SNP, is_alignment, name_key
 from trecase.readers.study import MEANING_OF
 from trecase.readers.table import Table
 from trecase.readers.tabular import read_table
@@ -66,7 +65,7 @@ def draft(counts_path: str | Path, folder: str | Path) -> tuple[Path, Path]:
     settings, sheet = folder / SETTINGS, folder / SHEET
     for path in filter(os.path.lexists, (settings, sheet)):
         raise InputError(f"{path} already exists. Move it away, or choose another folder.")
-    found = _inspect_alignments(counts) if alignments.recognises(counts) else _inspect(counts, read_table(counts))
+    found = _inspect_alignments(counts) if is_alignment(counts) else _inspect(counts, read_table(counts))
     if not found.samples:
         raise InputError(f"{counts} has no column of counts. Give a count table.")
     try:

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -85,3 +86,7 @@ class SampleNames:
                 return sample, f"{name[:start]} {name[end:]}"
         found = (self.named(folder) for folder in folders[:-3:-1])
         return next((sample for sample in found if sample is not None), None), name
+
+
+def is_alignment(path: Path) -> bool:
+    return path.name.lower().removesuffix(".gz").endswith(ALIGNMENTS)

@@ -5,9 +5,10 @@ import json
 import os
 import pickle
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -32,7 +33,7 @@ UNFINISHED = ".trecase-unfinished"
 MAIN_TABLES = ("samples", "design", "genes", "levels", "genes_without_gc", "mock_crosses", "imbalance")
 #: Names the file in which `trecase run` keeps the counts that it has parsed, for as long as it runs.
 PARSED_VARIABLE = "TRECASE_PARSED"
-_ROWS_AT_ONCE, _EXACT_POWER = 1 << 16, 22  # no higher power of ten is a float
+_ROWS_AT_ONCE, _EXACT_POWER = 1 << 15, 22  # no higher power of ten is a float
 _WITHOUT_EFFECT = {"threads", "scheduler", "notebooks", "count_cache"}
 _RECORDS = TypeAdapter(dict[str, Applied], config=ConfigDict(ser_json_inf_nan="strings"))
 
@@ -230,15 +231,18 @@ def replacing(path: Path) -> Iterator[Path]:
 def write_tsv(table: pd.DataFrame, path: Path, *, without: pd.Series | None = None) -> None:
     """Fractions keep six significant digits, a missing value is empty, and booleans are `true` and `false`."""
 
+    def text(quoting: str, part: slice) -> pa.Buffer:
+        rows = table.iloc[part] if without is None else table.iloc[part][~without.iloc[part]]
+        values = (_rounded(x.to_numpy()) if x.dtype == float else x for _, x in rows.items())
+        columns = pa.table([pa.array(x, from_pandas=True) for x in values], names=list(map(str, table)))
+        stream = pa.BufferOutputStream()
+        csv.write_csv(columns, stream, csv.WriteOptions(include_header=False, delimiter="\t", quoting_style=quoting))
+        return stream.getvalue()
+
     def write(file: Path, quoting: str) -> None:
-        options = csv.WriteOptions(include_header=False, delimiter="\t", quoting_style=quoting)
-        with file.open("wb") as stream:
+        with file.open("wb") as stream, ThreadPoolExecutor(2) as pool:
             stream.write(table.head(0).to_csv(sep="\t", index=False, lineterminator="\n").encode())
-            for part in chunks(len(table), _ROWS_AT_ONCE):
-                rows = table.iloc[part] if without is None else table.iloc[part][~without.iloc[part]]
-                values = (_rounded(x.to_numpy()) if x.dtype == float else x for _, x in rows.items())
-                columns = [pa.array(x, from_pandas=True) for x in values]
-                csv.write_csv(pa.table(columns, names=list(map(str, table))), stream, options)
+            stream.writelines(pool.map(partial(text, quoting), chunks(len(table), _ROWS_AT_ONCE)))
 
     with replacing(path) as file:
         try:

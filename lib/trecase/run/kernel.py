@@ -29,8 +29,9 @@ _NO_ROOM = re.compile(rf"\[Errno ({errno.ENOSPC}|{errno.EDQUOT}|{errno.EFBIG})\]
 _OPTIONS = (
     "--HistoryManager.enabled=False",  # runs at the same time would wait for its database
     "--InteractiveShell.colors=nocolor",
-    "--IPKernelApp.exec_lines=import trecase.notebook",  # while the caller is still reading the counts
 )
+# Modules are no garbage, and searching them for it takes seconds in all.
+_PRELOAD = "--IPKernelApp.exec_lines=import gc; gc.disable(); import trecase.notebook; gc.freeze(); gc.enable(); del gc"
 # Without these, glibc and Arrow hold on to what one notebook has freed while the next asks for more.
 _THRIFTY = {
     "ARROW_DEFAULT_MEMORY_POOL": "system",
@@ -51,8 +52,8 @@ class _OwnKernel(AsyncKernelManager):
 class Kernel:
     """A running kernel. Notebooks that share one import once, and see none of each other's names."""
 
-    def __init__(self, folder: Path, environment: Mapping[str, str] = {}) -> None:
-        """Start it in `folder`, without waiting for it."""
+    def __init__(self, folder: Path, environment: Mapping[str, str] = {}, *, preload: bool = False) -> None:
+        """Start it in `folder`, without waiting for it. With `preload`, it imports trecase in the meantime."""
         self._exit = ExitStack()
         short = len(os.fsencode(tempfile.gettempdir())) < _SOCKET_PATH_BYTES or os.name == "nt"
         private = self._exit.enter_context(tempfile.TemporaryDirectory(dir=None if short else "/tmp"))
@@ -61,7 +62,7 @@ class Kernel:
         )
         self._log = Path(private, "log")
         run_sync(self._manager.start_kernel)(
-            extra_arguments=list(_OPTIONS),
+            extra_arguments=[*_OPTIONS, *[_PRELOAD] * preload],
             cwd=str(folder),
             env={**_THRIFTY, **os.environ, "IPYTHONDIR": private, **environment},
             stdout=subprocess.DEVNULL,

@@ -20,9 +20,6 @@ import trecase
 from trecase import bundled, likelihood
 from trecase.errors import InputError
 from trecase.report import handover
-from trecase.report.exports import write_exports
-from trecase.report.front import write_front_page
-from trecase.report.notebooks import write_pages
 from trecase.report.paths import RelativePaths
 from trecase.report.sentences.samples import problem_sentences
 from trecase.report.sources import declared_parameters, read_notebook, title_of
@@ -50,7 +47,8 @@ def run(file: Path, output: Path | None, overrides: Mapping[str, str], console: 
         pages = [f"notebooks/{source.stem}.{kind}" for source in sources for kind in ("ipynb", "html")]
         tables = [f"results/{name}.tsv" for name in handover.MAIN_TABLES]
         folder.claim([*pages, *tables, handover.APPLIED, "results/genes.xlsx"], [file, *sources])
-        with _kernel(folder) as kernel:
+        # OpenBLAS's idle threads would spin beside ours.
+        with _kernel(folder, preload=len(sources) > len(settings.notebooks), OPENBLAS_NUM_THREADS="1") as kernel:
             settings, record = _read(file, overrides, folder, progress)
             replaces_other = _replaces_other(folder, whole, record)
             (folder.staging / RECORD).write_text(json.dumps(record), encoding="utf-8")  # the notebooks' settings
@@ -63,6 +61,11 @@ def run(file: Path, output: Path | None, overrides: Mapping[str, str], console: 
                     _show_problems(handover.left_in(folder.staging, "samples", record["fingerprint"]), console)
                 executed[name] = notebook
         with progress.stage("report", "Write the report"):
+            # Imported once the kernel has gone, so that their memory does not add to its own.
+            from trecase.report.exports import write_exports
+            from trecase.report.front import write_front_page
+            from trecase.report.notebooks import write_pages
+
             results = handover.Results(folder.staging, *handover.read_parsed(folder.scratch))
             write_exports(results)
             write_pages(folder.staging / "notebooks", executed)
@@ -109,8 +112,10 @@ def _not_ours(notebook: Path, relative: RelativePaths) -> str:
     return f"The notebook `{relative(str(notebook))}` is not part of trecase, and {role}. It can change any result."
 
 
-def _kernel(folder: RunFolder) -> Kernel:
-    return Kernel(folder.staging / "notebooks", {handover.PARSED_VARIABLE: str(folder.scratch)})
+def _kernel(folder: RunFolder, *, preload: bool = False, **environment: str) -> Kernel:
+    return Kernel(
+        folder.staging / "notebooks", {handover.PARSED_VARIABLE: str(folder.scratch), **environment}, preload=preload
+    )
 
 
 def _execute(

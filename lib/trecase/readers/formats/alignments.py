@@ -18,7 +18,7 @@ from trecase.counting.walk import FILTERS
 from trecase.errors import InputError
 from trecase.readers.files import reading
 from trecase.readers.genome import Coordinates, exonic
-from trecase.readers.names import ALIGNMENTS, SampleNames, chromosome_key
+from trecase.readers.names import SampleNames, chromosome_key
 from trecase.readers.study import StudyInput
 from trecase.readers.table import Rows
 from trecase.readers.vcf import contig_lengths, read_strain_snps
@@ -36,10 +36,6 @@ class AlignmentFile(NamedTuple):
     path: Path
     sample: int
     role: str
-
-
-def recognises(path: Path) -> bool:
-    return path.name.lower().removesuffix(".gz").endswith(ALIGNMENTS)
 
 
 def owned(path: Path, samples: SampleNames, role: str) -> AlignmentFile:
