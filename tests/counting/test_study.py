@@ -175,6 +175,7 @@ VCF = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\t"
         (f"{VCF}A\n1\t110\t.\tC\tA\t.\t.\t.\tGT\t1/1\n", {"B": "reference"}),
         ("chrom\tposition\tB\tA\r\n1\t110\tc\ta\r\n1\t120\tA\tAT\r\n", {}),
         ("chr,pos,ref,alt\n1,110,A,C\n", {"A": "ref", "B": "alt"}),
+        ('SNPs of 2020\n"chrom";"position";"A";"B"\n"1";110.0;"A";"C"\n', {}),
         ("Chr1\t109\t110\tC>A\n", {"B": "reference"}),
     ],
 )
@@ -182,6 +183,16 @@ def test_ways_to_give_the_snps(small, tmp_path, text, columns):
     (tmp_path / "snps.vcf").write_text(text)
     experiment = trecase.load(small | {"vcf_samples": columns})
     assert by_gene(experiment) == {("sense", "total"): 5, ("sense", "a"): 3, ("sense", "b"): 2}
+
+
+def test_a_listed_position_may_have_thousands_but_no_fraction(tmp_path):
+    settings = write_study(tmp_path, [("1", 1101, 1400, "+", "g")], SNPS)
+    write_bam(tmp_path / "s.bam", {"chr1": 2000}, reads(3, 1110, "A") + reads(2, 1110, "C"))
+    (tmp_path / "snps.vcf").write_text("chrom\tposition\tA\tB\n1\t1,110\tA\tC\n")
+    assert by_gene(trecase.load(settings)) == {("g", "total"): 5, ("g", "a"): 3, ("g", "b"): 2}
+    (tmp_path / "snps.vcf").write_text("chrom\tposition\tA\tB\n1\t1110.5\tA\tC\n")
+    with pytest.raises(trecase.InputError, match="line 2: `position`"):
+        trecase.load(settings)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 from unicodedata import normalize
 
 import numpy as np
@@ -28,6 +28,17 @@ Tabular: TypeAlias = Path | pd.DataFrame
 #: Gets the first rows of a file that takes long to read, so that it can refuse them at once.
 Preview = Callable[[Table], None] | None
 _MANY_LINES = 10_000_000
+_NO_ROWS = "has a header and no rows. Check the step that wrote it."
+
+
+class _Block(NamedTuple):
+    """Some rows of a text, with their `lines`. The others are as in `Table`."""
+
+    header: Header
+    preamble: str
+    cells: pa.Table
+    lines: Rows
+    short: int
 
 
 def read_table(source: Tabular, what: str = "table", preview: Preview = None) -> Table:
@@ -35,24 +46,43 @@ def read_table(source: Tabular, what: str = "table", preview: Preview = None) ->
     if isinstance(source, pd.DataFrame | pd.Series):
         if not len(source):
             raise InputError(f"`{what}` is empty. Check the step that made it.")
-        table = _from_frame(pd.DataFrame(source), f"`{what}`")
+        table = _without_filler(_from_frame(pd.DataFrame(source), f"`{what}`"))
     else:
         with reading(source):
             check_limit("bytes", source.stat().st_size, source)
         lines = 0 if is_workbook(source) else count_lines(source)
-        blocks = iter([workbook_text(source)]) if is_workbook(source) else text_blocks(source)
-        try:
-            table = _from_text(blocks, str(source), lines, "samples" if what == "samples" else "rows", preview)
-        except (csv.Error, pa.ArrowInvalid) as error:
-            raise InputError(f"{source} is not a table ({error!s:.100}). Save it as TSV or CSV.") from None
-    table = _without_filler(table)
+        blocks = _blocks(source, lines, "samples" if what == "samples" else "rows")
+        first = next(blocks)
+        if preview and lines > _MANY_LINES:
+            preview(_joined(source, [first]))
+        table = _joined(source, [first, *blocks])
     if not len(table):
-        raise InputError(f"{table.name} has a header and no rows. Check the step that wrote it.")
+        raise InputError(f"{table.name} {_NO_ROWS}")
     return table
 
 
-def _from_text(blocks: Iterator[str], name: str, size: int, limit: str, preview: Preview) -> Table:
+def table_blocks(path: Path) -> Iterator[Table]:
+    """A table in pieces, so that memory does not grow with it."""
+    return (_joined(path, [block]) for block in _blocks(path, 0, "rows"))
+
+
+def _joined(path: Path, blocks: list[_Block]) -> Table:
+    header, preamble, *_ = blocks[0]
+    columns = [Column.of(column.chunks) for column in pa.concat_tables(block.cells for block in blocks).columns]
+    lines, short = np.concatenate([block.lines for block in blocks]), next((x.short for x in blocks if x.short), 0)
+    return _without_filler(Table(str(path), header.titles, columns, lines, preamble, header.separator, short))
+
+
+def _blocks(path: Path, size: int, limit: str) -> Iterator[_Block]:
     """`size` is the number of lines, where they were counted beforehand. `limit` says what the rows are."""
+    try:
+        texts = iter([workbook_text(path)]) if is_workbook(path) else text_blocks(path)
+        yield from _from_text(texts, str(path), size, limit)
+    except (csv.Error, pa.ArrowInvalid) as error:
+        raise InputError(f"{path} is not a table ({error!s:.100}). Save it as TSV or CSV.") from None
+
+
+def _from_text(blocks: Iterator[str], name: str, size: int, limit: str) -> Iterator[_Block]:
     above = 0
     while (first := next(blocks, "")).isspace():
         above += first.count("\n")
@@ -62,7 +92,7 @@ def _from_text(blocks: Iterator[str], name: str, size: int, limit: str, preview:
     header = find_header(first := first[start:])
     check_limit("columns", len(header.titles), name)
     *preamble, first = first.split("\n", header.skip)
-    parts, numbers, short, above, rows = [], [], 0, above + header.skip, 0
+    above, rows = above + header.skip, 0
     for whole in chain([first], blocks):
         block, lines = _filled_lines(whole, header.separator, above)
         check_limit(limit, rows, name)
@@ -77,21 +107,13 @@ def _from_text(blocks: Iterator[str], name: str, size: int, limit: str, preview:
             part = _parse_block(block, header)
         except pa.ArrowInvalid:
             part = None
+        short = 0
         if part is None or len(part) != len(lines) or header.separator + ' "' in block:
-            block, lines, line = _even_rows(block, header, name, lines)
-            part, short = _parse_block(block, header), short or line
-        parts.append(part)
-        numbers.append(lines)
-        if preview and len(parts) == 1 and size > _MANY_LINES:
-            preview(_without_filler(Table(name, header.titles, _columns(parts), lines, separator=header.separator)))
-    if not parts:
-        raise InputError(f"{name} has a header and no rows. Check the step that wrote it.")
-    lines = np.concatenate(numbers)
-    return Table(name, header.titles, _columns(parts), lines, "\n".join(preamble), header.separator, short)
-
-
-def _columns(parts: list[pa.Table]) -> list[Column]:
-    return [Column.of(column.chunks) for column in pa.concat_tables(parts).columns]
+            block, lines, short = _even_rows(block, header, name, lines)
+            part = _parse_block(block, header)
+        yield _Block(header, "\n".join(preamble), part, lines, short)
+    if not rows:
+        raise InputError(f"{name} {_NO_ROWS}")
 
 
 def _filled_lines(block: str, separator: str, above: int) -> tuple[str, Rows]:

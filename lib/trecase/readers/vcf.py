@@ -17,13 +17,13 @@ from trecase.readers.files import NOT_DATA, first_line, open_text, records
 from trecase.readers.genome import Coordinates
 from trecase.readers.names import CHROM, name_key
 from trecase.readers.table import Rows
+from trecase.readers.tabular import table_blocks
 from trecase.text import listed
 
 #: In `columns`, the strain that the reference genome is made from. A VCF often has no column for it.
 REFERENCE = "reference"
 _RECORD = r"^[^\t]+\t\d{1,15}\t"
 _PASSED = ("PASS", ".", "")
-_GAP = r"[\t ,]+"
 _BED_ROW = r"^[^\t ]+[\t ]+\d{1,15}[\t ]+\d{1,15}[\t ]+[A-Za-z]+>[A-Za-z]+(\s|$)"
 _SET_COLUMN = (
     "Set `vcf_samples: {{{strain}: COLUMN}}`, or `vcf_samples: {{{strain}: reference}}` if that is the genome's own "
@@ -70,7 +70,8 @@ def read_strain_snps(
         seen.update(dict.fromkeys(chrom.unique()))
         return where(chrom, pos)
 
-    blocks = _vcf_blocks if first_line(path).startswith(("##", "#CHROM\tPOS\tID")) else _list_blocks
+    is_vcf = first_line(path).startswith(("##", "#CHROM\tPOS\tID"))
+    blocks = _vcf_blocks if is_vcf else _bed_blocks if re.match(_BED_ROW, first_line(path, NOT_DATA)) else _list_blocks
     places: list[Rows] = [np.empty(0, np.int64)]
     codes = [np.empty(0, np.uint8)]
     for block in blocks(path, strains, columns, wanted):
@@ -109,42 +110,41 @@ def _codes(bases: pd.Series) -> Rows:
     return np.array([*BASE_CODES.values(), 0], np.uint8)[found.to_numpy()]
 
 
+def _bed_blocks(path: Path, strains: Sequence[str], columns: Mapping[str, str], where: Where) -> Iterator[pd.DataFrame]:
+    """The same columns as from a VCF, from a BED with `T>C` as its name."""
+    own = [name_key(_title(strain, columns)) == REFERENCE for strain in strains]
+    if sum(own) != 1:
+        raise InputError(
+            f"{path} gives the genome's base and then the other strain's. Say which strain is the genome's: "
+            f"`vcf_samples: {{{strains[0]}: reference}}` or `{{{strains[1]}: reference}}`."
+        )
+    for lines in records(path, skip=NOT_DATA, shape=_BED_ROW, expected="a SNP's chromosome, position and two bases"):
+        fields = pc.split_pattern_regex(lines, r"[\t >]+")
+        a, b = (pc.utf8_upper(pc.list_element(fields, 3 if reference else 4)).to_pandas() for reference in own)
+        chrom, pos = _place(fields, 2)
+        yield pd.DataFrame({"chrom": chrom, "pos": pos, "a": a, "b": b, "problem": ""})[where(chrom, pos)]
+
+
 def _list_blocks(
     path: Path, strains: Sequence[str], columns: Mapping[str, str], where: Where
 ) -> Iterator[pd.DataFrame]:
-    """The same columns as from a VCF, from a BED with `T>C` as its name or a table with each strain's bases."""
-    names = [name_key(_title(strain, columns)) for strain in strains]
-    if re.match(_BED_ROW, first_line(path, NOT_DATA)):
-        if names.count(REFERENCE) != 1:
+    """The same, from a table with each strain's bases."""
+    for table in table_blocks(path):
+        titles = (CHROM, ("position", "pos"), *([_title(strain, columns)] for strain in strains))
+        if lacking := [names[0] for names in titles if table.find(*names) is None]:
             raise InputError(
-                f"{path} gives the genome's base and then the other strain's. Say which strain is the genome's: "
-                f"`vcf_samples: {{{strains[0]}: reference}}` or `{{{strains[1]}: reference}}`."
+                f"{path} is not a VCF, and as a list of SNPs it lacks the column `{lacking[0]}`; it has "
+                f"{listed(filter(None, table.header), 12) or 'no header'}. A list needs `chrom`, `position` and a "
+                "column of bases for each strain, which `vcf_samples` can name."
             )
-        skip, shape, gap = NOT_DATA, _BED_ROW, r"[\t >]+"
-        chosen = [0, 2, *(3 if name == REFERENCE else 4 for name in names)]
-    else:
-        titles = re.split(_GAP, header := first_line(path).strip())
-        chosen = [
-            _list_column(path, titles, known) for known in (CHROM, ("position", "pos"), *([name] for name in names))
-        ]
-        cells = [r"\d{1,15}" if i == chosen[1] else r"[^\t ,]+" for i in range(max(chosen) + 1)]
-        skip, shape, gap = rf"{NOT_DATA}|^{re.escape(header)}", rf"^{_GAP.join(cells)}({_GAP}|$)", _GAP
-    for lines in records(path, skip=skip, shape=shape, expected="a SNP's chromosome, position and two bases"):
-        fields = pc.split_pattern_regex(lines, gap)
-        chrom, pos, a, b = (pc.list_element(fields, i) for i in chosen)
-        named = {"chrom": chrom, "pos": pos.cast(pa.int64()), "a": pc.utf8_upper(a), "b": pc.utf8_upper(b)}
-        block = pa.table(named).to_pandas()
-        yield block[where(block["chrom"], block["pos"])].assign(problem="")
-
-
-def _list_column(path: Path, titles: list[str], names: Sequence[str]) -> int:
-    for i, title in enumerate(titles):
-        if name_key(title) in names:
-            return i
-    raise InputError(
-        f"{path} is not a VCF, and as a list of SNPs it lacks the column `{names[0]}`; it has {listed(titles, 12)}. "
-        "A list needs `chrom`, `position` and a column of bases for each strain, which `vcf_samples` can name."
-    )
+        at = [table.need(*names) for names in titles]
+        for column in at:
+            table.refuse(table.columns[column].among([""]), column, "a SNP needs its chromosome, position and bases")
+        pos = pd.Series(table.numbers(at[1], whole=True))
+        table.refuse((pos % 1 != 0).to_numpy(), at[1], "give the position as a plain whole number")
+        chrom, a, b = (table.columns[i].values.take(table.columns[i].codes).to_pandas() for i in (at[0], *at[2:]))
+        block = pd.DataFrame({"chrom": chrom, "pos": pos, "a": a.str.upper(), "b": b.str.upper(), "problem": ""})
+        yield block[where(chrom, pos)]
 
 
 def _title(strain: str, columns: Mapping[str, str]) -> str:
@@ -175,8 +175,8 @@ def _vcf_column(path: Path, header: list[str], name: str, advice: str) -> int | 
     return None
 
 
-def _place(fields: pa.Array) -> tuple[pd.Series, pd.Series]:
-    return pc.list_element(fields, 0).to_pandas(), pc.list_element(fields, 1).cast(pa.int64()).to_pandas()
+def _place(fields: pa.Array, position: int = 1) -> tuple[pd.Series, pd.Series]:
+    return pc.list_element(fields, 0).to_pandas(), pc.list_element(fields, position).cast(pa.int64()).to_pandas()
 
 
 def _nth(lists: pa.Array, positions: np.ndarray) -> pa.Array:
