@@ -1,20 +1,24 @@
 """The command, small notebooks, and one finished run of a study whose names are all awkward."""
 
-import atexit
+import io
 import os
+import pickle
 import re
-import shutil
+import signal
+import sqlite3
 import subprocess
 import sys
-import tempfile
+from contextlib import closing, redirect_stderr, redirect_stdout
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import nbformat
 import numpy as np
+import pytest
 
 from simulated import every, study
+from trecase import bundled, cli
 from trecase.simulation import write_experiment
 
 ROOT = Path(__file__).parents[2]
@@ -32,8 +36,26 @@ def command(*words, pipeline=True):
     return [sys.executable, *program, *map(str, words)]
 
 
-def trecase_command(*words, cwd=None, pipeline=True):
-    return subprocess.run(command(*words, pipeline=pipeline), cwd=cwd, capture_output=True, text=True, timeout=600)
+def trecase_command(*words, cwd=None):
+    return subprocess.run(command(*words), cwd=cwd, capture_output=True, text=True, timeout=600)
+
+
+def trecase_here(*words, cwd=".", pipeline=()):
+    """The same in this process, which has its imports already, and with only these built-in notebooks."""
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    with (
+        pytest.MonkeyPatch.context() as patch,
+        redirect_stdout(io.StringIO()) as out,
+        redirect_stderr(io.StringIO()) as errors,
+        pytest.raises(SystemExit) as end,
+    ):
+        patch.chdir(cwd)
+        patch.setattr(sys, "argv", ["trecase", *map(str, words)])
+        patch.setattr(bundled, "pipeline", lambda: [bundled.NOTEBOOKS / name for name in pipeline])
+        cli.main()
+    for number, handler in handlers.items():
+        signal.signal(number, handler)
+    return subprocess.CompletedProcess(words, end.value.code, out.getvalue(), errors.getvalue())
 
 
 def papermill(*words, cwd):
@@ -66,8 +88,17 @@ def write_study(folder, extra=""):
 @cache
 def finished_run():
     """The settings file, the run's folder and the command's output. Tests must leave them as they are."""
-    folder = Path(tempfile.mkdtemp(prefix="trecase {test} "))
-    atexit.register(shutil.rmtree, folder, ignore_errors=True)
+    folder = Path(os.environ["TRECASE_TEST_FOLDER"])
+    with closing(sqlite3.connect(folder / "lock", timeout=600)) as lock:
+        lock.execute("BEGIN EXCLUSIVE")  # the first worker runs it for all
+        if not (folder / "done").exists():
+            (folder / "done").write_bytes(pickle.dumps(_run_in(folder)))
+    settings, done = pickle.loads((folder / "done").read_bytes())
+    assert done.returncode == 0, done.stderr
+    return settings, folder / "reports" / "study", done
+
+
+def _run_in(folder):
     (folder / "in put").mkdir()
     write_notebook(
         folder / "in put" / "my notebook.ipynb",
@@ -76,9 +107,7 @@ def finished_run():
         "step.conclude(f'My own count is {len(step.fitted)} at {fdr}.')",
     )
     settings = write_study(folder / "in put", "notebooks: my notebook.ipynb\n")
-    done = trecase_command("run", settings, cwd=folder)
-    assert done.returncode == 0, done.stderr
-    return settings, folder / "reports" / "study", done
+    return settings, trecase_command("run", settings, cwd=folder)
 
 
 def blocks(page, languages):

@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from run.support import command, contents, finished_run, trecase_command, write_notebook, write_study
+from run.support import command, contents, finished_run, trecase_here, write_notebook, write_study
 from trecase.errors import InputError, NotebookError
 from trecase.run.folder import run_folder
 from trecase.run.kernel import Kernel
@@ -45,7 +45,7 @@ def test_an_edited_file_is_kept(tmp_path):
 
 def test_a_run_never_replaces_another_studys_results(tmp_path):
     def run(*words):
-        return trecase_command("run", *words, cwd=project, pipeline=False)
+        return trecase_here("run", *words, cwd=project)
 
     project = tmp_path / "project"
     for tissue in ("liver", "brain"):
@@ -57,7 +57,7 @@ def test_a_run_never_replaces_another_studys_results(tmp_path):
     assert "reports/brain-study/index.html" in run("brain/study.yaml").stdout
     refused = run("brain/study.yaml", "--output", "reports/study")
     assert (refused.returncode, "another study" in refused.stderr) == (2, True)
-    assert trecase_command("study", "zou", "--output", "reports/study", cwd=project).returncode == 2
+    assert trecase_here("study", "zou", "--output", "reports/study", cwd=project).returncode == 2
     assert contents(project / "reports" / "study") == liver
 
     project = project.rename(tmp_path / "moved")
@@ -166,7 +166,7 @@ def test_a_failing_notebook_leaves_the_previous_run(tmp_path, code, status, mess
     settings, previous, _ = finished_run()
     output = shutil.copytree(previous, tmp_path / "out")
     own = write_notebook(tmp_path / "own.ipynb", "", code, "print('never')")
-    done = trecase_command("run", settings, "--output", output, "--set", f"notebooks={own}", pipeline=False)
+    done = trecase_here("run", settings, "--output", output, "--set", f"notebooks={own}")
     assert done.returncode == status
     assert done.stderr == message if status == 2 else message in done.stderr
     assert contents(output) == contents(previous)

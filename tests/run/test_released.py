@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from run.support import contents, trecase_command, write_notebook
+from run.support import contents, trecase_here, write_notebook
 from trecase import bundled
 from trecase.mapping import simulate_bias
 from trecase.run.kernel import execute_notebook
@@ -152,7 +152,7 @@ def test_a_run_folder_is_kept_by_its_notebooks_and_replaced_by_a_run(tmp_path):
     assert {name: contents(output)[name] for name in before} == before
     assert (output / "rerun" / "results" / "my_genes.tsv").is_file()
 
-    done = trecase_command("run", bundled.EXAMPLE, "--output", output, pipeline=False)
+    done = trecase_here("run", bundled.EXAMPLE, "--output", output)
     assert done.returncode == 0, done.stderr
     assert set(files) - set(contents(output)) == {"figures/surest_genes.svg", "notebooks/my.ipynb"}
     assert (output / "results" / "applied.json").is_file()

@@ -12,7 +12,7 @@ import pandas as pd
 import pytest
 
 import trecase
-from run.support import contents, finished_run, papermill, trecase_command, write_notebook
+from run.support import contents, finished_run, papermill, trecase_command, trecase_here, write_notebook
 from trecase import bundled
 from trecase.report.handover import write_tsv
 from trecase.report.paths import RelativePaths
@@ -82,7 +82,7 @@ def test_the_terminal_and_the_report_name_a_notebook_that_is_not_ours():
 def test_they_also_say_that_it_replaces_one_of_ours(tmp_path):
     own = write_notebook(tmp_path / "01_qc.ipynb", "counts = None", "print(counts)")
     words = "run", finished_run()[0], "-o", tmp_path, "--set", f"notebooks={own}"
-    done = trecase_command(*words, pipeline=["01_qc.ipynb"])
+    done = trecase_here(*words, pipeline=["01_qc.ipynb"])
     assert done.returncode == 0, done.stderr
     assert "runs in place of the built-in 01_qc" in done.stdout
     assert "runs in place of the built-in <code>01_qc</code>" in (tmp_path / "index.html").read_text()
@@ -159,7 +159,7 @@ def test_plain_papermill_reads_the_settings_file_as_the_command_does(tmp_path):
     ],
 )
 def test_bad_settings_are_one_message_and_leave_no_folder(tmp_path, change, message):
-    done = trecase_command("run", finished_run()[0], "--set", change, cwd=tmp_path)
+    done = trecase_here("run", finished_run()[0], "--set", change, cwd=tmp_path)
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert message in done.stderr
     assert list(tmp_path.iterdir()) == []

@@ -30,7 +30,7 @@ def call_genes(fits: Fits) -> Calls:
     for k, (name, level) in enumerate(fits.levels.items()):
         columns[name], record = _call_level(level, own[k])
         if experiment.settings.split_by:
-            columns[name]["imprinting_shared"] = shared.calls[k].astype(str) if shared else own[k].call
+            columns[name]["imprinting_shared"] = shared.calls[k] if shared else own[k].call
         applied[name] = replace(fits.applied[name], calls=record)
     table = gene_table(experiment, list(columns), map(columns.pop, list(columns)), fits.table)
     return Calls(table, applied, levels_table(fits, own, shared) if shared else None)

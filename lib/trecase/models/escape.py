@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 from scipy.special import logit
 
+from trecase.frames import first_true
 from trecase.likelihood.crosses import allelic_model
 from trecase.models import pvalues
 from trecase.models.moderated.averaging import moderated_tests
@@ -50,5 +51,5 @@ def escape(study: Study) -> GeneResults:
 
 def x_inactivation(results: GeneResults, fdr: float) -> np.ndarray:
     shown = results["escape", "fdr"] <= fdr
-    classes = [np.isnan(results["escape", "fdr"]), shown & (results["escape", "estimate"] > 0), shown]
-    return np.select(classes, ["", "escapes", "inactivated"], "undetermined")
+    classes = {"": np.isnan(results["escape", "fdr"]), "escapes": shown & (results["escape", "estimate"] > 0)}
+    return first_true(classes | {"inactivated": shown}, "undetermined")

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import expit, logit, stdtr
 
 from trecase.experiment import Flags, Floats
+from trecase.frames import first_true
 from trecase.models.artefacts import Artefacts
 from trecase.models.pvalues import adjust
 from trecase.models.results import GeneResults
@@ -66,10 +67,10 @@ def call_imprinting(results: GeneResults, artefacts: Artefacts) -> Imprinting:
     calls |= {"biallelic": tested & ~imprinted & _biallelic(study, results, shares), "undetermined": tested}
     agree = pd.array(np.prod(shares - expected, axis=0) > 0, "boolean")
     agree[~tested] = None
-    call = np.select(list(calls.values()), list(calls), "")
+    call = first_true(calls, "")
     return Imprinting(
         call,
-        np.select(list(strengths.values()), list(strengths), "partial"),
+        first_true(strengths, "partial"),
         p,
         fdr,
         unconfirmed,
