@@ -100,13 +100,14 @@ class Counts:
         points = np.broadcast_to(dispersions, np.broadcast_shapes(np.shape(dispersions), (len(self), 1, 3)))
         if start is None:
             start = product(self._response, design.least_squares)
-        slope = [(0, 0), (0, int(self.observed.covariate.shape[1] > 0))]
-        weights = np.pad(np.reshape(contrasts, (len(contrasts), design.size)), slope)
+        weights, varying = np.reshape(contrasts, (len(contrasts), design.size)), self.observed.covariate.shape[1] > 0
+        if varying:
+            start, weights = (np.pad(x, [(0, 0), (0, 1)]) for x in (start, weights))
         out = np.empty((len(self), points.shape[1], kernel.CONTRASTS + 2 * len(weights)))
         kernel.maximise(
             self._packed,
-            _sparse(design, self.noise, varying=bool(slope[1][1])),
-            _plain(np.pad(start, slope)),
+            _sparse(design, self.noise, varying=varying),
+            _plain(start),
             _plain(points).reshape(len(self), 3 * points.shape[1]),
             free,
             tolerance,
@@ -124,7 +125,8 @@ def product(genes: Floats, rows: Floats) -> Floats:
 
 def _plain(table: Any) -> Floats:
     """The one kind of array that the kernel is compiled for."""
-    return np.require(table, np.float64, ["C", "W", "A"])
+    table = np.ascontiguousarray(table, np.float64)
+    return table if table.flags.writeable else table.copy()
 
 
 @lru_cache(maxsize=256)

@@ -55,9 +55,9 @@ class Rows(NamedTuple):
     noise: Floats  # a factor on each row's dispersion; all 1 if the dispersions are fitted
 
 
-_EXP_SERIES = tuple(1 / math.factorial(k) for k in range(13, -1, -1))
-_ATANH_SERIES = tuple(2 / k for k in range(23, 0, -2))
-_BERNOULLI = {12: -691 / 2730, 10: 5 / 66, 8: -1 / 30, 6: 1 / 42, 4: -1 / 30, 2: 1 / 6}
+_EXP_SERIES = tuple(1 / math.factorial(k) for k in range(11, -1, -1))
+_ATANH_SERIES = tuple(2 / k for k in range(15, 0, -2))
+_BERNOULLI = {8: -1 / 30, 6: 1 / 42, 4: -1 / 30, 2: 1 / 6}
 _LOG_GAMMA_SERIES = tuple(b / (k * (k - 1)) for k, b in _BERNOULLI.items())
 _DIGAMMA_SERIES = tuple(b / k for k, b in _BERNOULLI.items())
 _TRIGAMMA_SERIES = tuple(_BERNOULLI.values())
@@ -111,8 +111,8 @@ def _gamma(x: Lanes) -> tuple[Lanes, Lanes, Lanes]:
     return value, first, second
 
 
-# The rows of the kernel's working matrices: `data` follows `Observations`, `state` holds one vector each.
-_TOTAL, _OFFSET_M, _OFFSET_P, _COVARIATE, _PATERNAL, _READS, _OFFSET_E = range(7)
+# The rows of the kernel's working matrices: `data` follows `Observations` and adds 1 / rho, `state` holds vectors.
+_TOTAL, _OFFSET_M, _OFFSET_P, _COVARIATE, _PATERNAL, _READS, _OFFSET_E, _KAPPA = range(8)
 _BEST, _TRIAL, _STEP, _NEWTON, _GRADIENT, _PIVOT, _U, _V = range(8)
 
 
@@ -158,8 +158,8 @@ def _add_totals(data: Any, count: int, rows: Rows, state: Any, curvature: Any) -
 
 
 @_helper
-def _add_alleles(data: Any, count: int, rows: Rows, state: Any, curvature: Any) -> Lanes:
-    """The beta-binomial log-likelihood. Adds its derivatives, those of rho taken in 1 / rho."""
+def _add_reads(data: Any, count: int, rows: Rows, state: Any, curvature: Any) -> Lanes:
+    """The terms of the beta-binomial log-likelihood that hold rho but no coefficient. Adds their derivatives."""
     at, skipped = len(rows.ridge) + 1, len(rows.sizes) - count
     kappa = base = base1 = base2 = loglik = spread(0.0)
     for j in range(count):
@@ -167,6 +167,22 @@ def _add_alleles(data: Any, count: int, rows: Rows, state: Any, curvature: Any) 
         if j == 0 or j == count - rows.controls or rows.noise[i] != rows.noise[i - 1]:
             kappa = 1.0 / (state[_TRIAL, at + control] * rows.noise[i])
             base, base1, base2 = _gamma(kappa)
+        n, n1, n2 = _gamma(kappa + data[_READS, j])
+        data[_KAPPA, j] = kappa
+        loglik -= n - base
+        if not control:
+            state[_GRADIENT, at] -= n1 - base1
+            curvature[at, at] += n2 - base2
+    return loglik
+
+
+@_helper
+def _add_alleles(data: Any, count: int, rows: Rows, state: Any, curvature: Any) -> Lanes:
+    """The rest of the beta-binomial log-likelihood. Adds its derivatives, those of rho taken in 1 / rho."""
+    at, skipped = len(rows.ridge) + 1, len(rows.sizes) - count
+    loglik = spread(0.0)
+    for j in range(count):
+        i, control, kappa = skipped + j, j >= count - rows.controls, data[_KAPPA, j]
         eta = data[_OFFSET_E, j]
         for a in range(rows.sizes[i]):
             eta += rows.first[i, a] * state[_TRIAL, rows.columns[i, a]]
@@ -175,15 +191,14 @@ def _add_alleles(data: Any, count: int, rows: Rows, state: Any, curvature: Any) 
         share = odds * rest
         p, p1, p2 = _rising(kappa * share, data[_PATERNAL, j])
         m, m1, m2 = _rising(kappa * rest, data[_READS, j] - data[_PATERNAL, j])
-        n, n1, n2 = _gamma(kappa + data[_READS, j])
-        loglik += p + m - (n - base)
+        loglik += p + m
         product = share * rest
         score = kappa * product * (p1 - m1)
         weight = (share - rest) * score - kappa * kappa * product * product * (p2 + m2)
         mixed = product * (p1 - m1 + kappa * (share * p2 - rest * m2))
         if not control:
-            state[_GRADIENT, at] += share * p1 + rest * m1 - (n1 - base1)
-            curvature[at, at] -= share * share * p2 + rest * rest * m2 - (n2 - base2)
+            state[_GRADIENT, at] += share * p1 + rest * m1
+            curvature[at, at] -= share * share * p2 + rest * rest * m2
         for a in range(rows.sizes[i]):
             column = rows.columns[i, a]
             state[_GRADIENT, column] += score * rows.first[i, a]
@@ -260,7 +275,8 @@ def _climb(
     floors = _counting_noise(data, _TOTAL, totals), _counting_noise(data, _READS, alleles)
     rounding = 1e-7 + 2e-14 * ((totals + 1.0) / floors[0] + (alleles + 1.0) / floors[1])  # grows with the reads
     best, height, climbing = zero - np.inf, zero + np.nan, zero < 1.0
-    for _ in range(_MOST_STEPS):
+    of_reads = zero
+    for steps in range(_MOST_STEPS):
         loglik = zero
         for a in range(coefficients + 2):
             for b in range(a + 1):
@@ -272,7 +288,9 @@ def _climb(
             loglik += 0.5 * state[_GRADIENT, a] * state[_TRIAL, a]
         if totals:
             loglik += _add_totals(data, totals, rows, state, curvature)
-        loglik += _add_alleles(data, alleles, rows, state, curvature)
+        if free or steps == 0:
+            of_reads = _add_reads(data, alleles, rows, state, curvature)
+        loglik += of_reads + _add_alleles(data, alleles, rows, state, curvature)
         for a in range(coefficients, size):
             _to_log_variance(state, curvature, a, floors[a - coefficients])
         rise = _newton(state, curvature, coefficients, size)
@@ -350,7 +368,7 @@ def maximise(
             coefficients' observed information.
     """
     totals, alleles, coefficients = observed.total.shape[1], observed.reads.shape[1], len(rows.ridge)
-    data, state = empty(len(observed), totals + alleles), empty(8, coefficients + 3)
+    data, state = empty(len(observed) + 1, totals + alleles), empty(8, coefficients + 3)
     curvature = empty(coefficients + 2, coefficients + 2)
     for first in range(0, len(out), WIDTH):
         for which in range(len(observed)):

@@ -1,7 +1,7 @@
 """A model as data: design matrices, the constraints of each test, and the effects to report."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import astuple, dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -65,6 +65,9 @@ class Design:
     @property
     def residual_df(self) -> int:
         return len(self.linear) - self.size
+
+    def same_as(self, other: "Design") -> bool:
+        return all(map(np.array_equal, astuple(self), astuple(other)))
 
     def on(self, basis: Floats) -> "Design":
         """The design whose coefficients are confined to the span of these columns."""

@@ -4,11 +4,11 @@ from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import logit, stdtr
+from scipy.special import logit
 
 from trecase.experiment import Flags, Floats
 from trecase.models.moderated.genome import Genome
-from trecase.models.pvalues import SMALLEST_P
+from trecase.models.pvalues import SMALLEST_P, rough_t_tail
 from trecase.models.results import GeneResults
 from trecase.records import TissueSetting, Unconfirmed
 from trecase.samples.centring import over_crosses
@@ -126,7 +126,8 @@ def beyond_trivial(results: GeneResults, p: Floats, artefacts: Floats) -> Floats
     distance, half = np.abs(estimate - artefacts.mean(axis=1)), _TRIVIAL - margin
 
     def outside(width: Floats) -> Floats:
-        return np.maximum(sum(stdtr(df[genes], ((end - distance) / se)[genes]) for end in (width, -width)), SMALLEST_P)
+        tails = (rough_t_tail(((distance - end) / se)[genes], df[genes]) for end in (width, -width))
+        return np.maximum(sum(tails), SMALLEST_P)
 
     raised = p.copy()
     raised[genes] *= outside(half + margin) / outside(half)

@@ -10,6 +10,7 @@ genes with so few molecules that their statistics are not chi-square. Maternal t
 maternal odds, by a log-logistic amount. Imprinting has a few sizes, each in a share of the genes.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -59,7 +60,7 @@ class Background:
 
     Attributes:
         genes: the number from which it was learnt; 0 if it could not be.
-        shared: the multiple of each of `_noise_parts` that is added to the variance.
+        shared: the multiple of each kind in `_shared_noise` that is added to the variance.
         tail: the reciprocal of the degrees of freedom of the shared noise, which follows Student's t.
         typical_inflation: the factor by which that raises the median gene's variance.
         tissue_odds: the maternal reads that tissue adds to the median gene, per maternal read; 0 if none is shown.
@@ -67,7 +68,7 @@ class Background:
     """
 
     genes: int = 0
-    shared: tuple[float, ...] = ()
+    shared: tuple[float, ...] = (0.0, 0.0, 0.0, 0.0)
     tail: float = 0.0
     typical_inflation: float = 1.0
     tissue_odds: float = 0.0
@@ -75,12 +76,11 @@ class Background:
 
     def inflation(self, dispersion: Floats, depth: Floats) -> Floats:
         """The factor on the variance of a difference between crosses, at this dispersion and reads per sample."""
-        parts = _noise_parts(dispersion, depth) if self.shared else ()
-        return sum((x * part for x, part in zip(self.shared, parts, strict=True) if x), np.ones(np.shape(depth)))
+        return 1 + _shared_noise(self.shared, dispersion, depth)
 
     def tail_at(self, inflation: Floats) -> Floats:
         """What shared noise adds to the reciprocal of a gene's degrees of freedom."""
-        return self.tail * (1 - 1 / inflation) ** _TAIL_POWER
+        return self.tail * (1 - 1 / inflation) ** _TAIL_POWER if self.tail else np.zeros(1)
 
     def corrected(self, statistics: Floats, dispersion: Floats, depth: Floats) -> Floats:
         """Likelihood-ratio statistics as they would be without shared noise: chi-square, where there is no effect."""
@@ -106,11 +106,13 @@ def counting_noise(depth: Floats) -> Floats:
     return 1 / (depth + 0.1)
 
 
-def _noise_parts(dispersion: Floats, depth: Floats) -> list[Floats]:
-    """The kinds of shared noise, each over one sample's variance."""
+def _shared_noise(multiples: Iterable[float], dispersion: Floats, depth: Floats) -> Floats:
+    """So much of each of the four kinds of shared noise, over one sample's variance."""
+    of_counting, of_dispersion, constant, of_few_molecules = multiples
     counting = counting_noise(depth)
     variance = counting + dispersion
-    return [counting / variance, dispersion / variance, _USUAL_VARIANCE / variance, variance / (1 + variance)]
+    shared = of_counting * counting + constant * _USUAL_VARIANCE + of_dispersion * dispersion
+    return shared / variance + of_few_molecules * variance / (1 + variance)
 
 
 def learn_background(
@@ -125,7 +127,7 @@ def learn_background(
     if (size := int(usable.sum())) < LEAST_GENES:
         return NO_BACKGROUND
     genes = Estimates(*(column[usable] for column in estimates))
-    parts = np.array(_noise_parts(genes.dispersion, genes.depth))
+    parts = np.array([_shared_noise(kind, genes.dispersion, genes.depth) for kind in np.eye(4)])
     mixture, kinds = _Mixture.of(genes, parts, dose or (0.0, 1.0)), _IN_PANEL if panel else _IN_GENOME
     best, tail = mixture.maximum(np.array([0.1, 0.1, 0.02, 0.1, 0.0, 0.0, 0.0, *[0.05] * len(kinds)]), kinds, 0), 0.0
     if with_tail:

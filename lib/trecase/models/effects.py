@@ -11,6 +11,7 @@ from trecase.experiment import Floats
 from trecase.likelihood.counts import Counts
 from trecase.likelihood.model import Model
 from trecase.models.moderated.dispersion import GRID_TOLERANCE, Posterior
+from trecase.models.pvalues import rough_t_tail
 from trecase.models.results import Columns
 from trecase.settings import Settings
 
@@ -89,7 +90,7 @@ class _Profile:
         estimate, low, high, se, df = (x[genes] for x in (self.estimate, low, high, self.se, self.noise.df))
         side = np.where(estimate > (low + high) / 2, 1, -1)
         ends = [np.where(side > 0, high, low), np.where(side > 0, low, high)]
-        tails = [stdtr(df, side * (end - estimate) / se) for end in ends]
+        tails = [rough_t_tail(side * (estimate - end) / se, df) for end in ends]
         clear = np.flatnonzero((estimate > high + se) | (estimate < low - se) | ((tails[0] < 0.5) & (se > 1)))
         if len(clear):
             exact = self._tail(np.tile(genes[clear], 2), np.concatenate([end[clear] for end in ends]))

@@ -10,7 +10,7 @@ from trecase.experiment import Flags
 from trecase.models.between import Angles, between_levels
 from trecase.models.fits import Fits
 from trecase.models.imprinting import UNCONFIRMED, Imprinting
-from trecase.models.pvalues import adjust, mean_error, simes, tail
+from trecase.models.pvalues import adjust, mean_error, rough_t_tail, simes
 from trecase.models.sharing import Shared
 
 
@@ -55,8 +55,9 @@ def _weaker(angles: Angles, imprinted: Flags, uncalled: Flags, alpha: float) -> 
     called = Angles._make(np.take_along_axis(x, best * (len(x) > 1), axis=0) for x in angles)
     lower = angles.estimate < called.estimate
     variance = np.where(lower, angles.above**2 + called.below**2, angles.below**2 + called.above**2)
-    df = np.minimum(angles.df, called.df)
-    p = tail((df - 0.5) * np.log1p((angles.estimate - called.estimate) ** 2 / variance / df), 1)
+    p = 2 * rough_t_tail(
+        np.abs(angles.estimate - called.estimate) / np.sqrt(variance), np.minimum(angles.df, called.df)
+    )
     return (uncalled & (p * uncalled.sum(axis=0) <= alpha)).any(axis=0)
 
 

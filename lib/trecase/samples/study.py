@@ -110,8 +110,9 @@ class Study:
 
     @cached_property
     def total_noise(self) -> Noise:
-        experiment, layout = self.experiment, self.layout
-        genes = experiment.kind == "autosome"
+        experiment, layout, genes = self.experiment, self.layout, self.experiment.kind == "autosome"
+        if not layout.totals.any():
+            return Noise.equal(len(layout.totals))
         counted, totals = ~np.isnan(experiment.total[genes]) & layout.totals, np.nan_to_num(experiment.total[genes])
         sizes = counted * np.exp(self.log_sizes + (0.0 if self.gc is None else self.gc[genes]))
         expected = sizes * ((totals * counted).sum(axis=1) / np.maximum(sizes.sum(axis=1), 1e-9))[:, None]

@@ -43,7 +43,7 @@ def _one_sample(hits: Floats, reads: Floats) -> tuple[float, float, float, float
     for _ in range(_ROUNDS):
         inside = np.maximum(1 - (shares - centre) ** 2 * precision / _CUTOFF**2, 1e-6)
         weights = precision * inside**2
-        centre = np.average(shares, weights=weights)
+        centre = np.sum(weights * shares) / weights.sum()
     slope = max(np.sum(precision * inside * (5 * inside - 4)), weights.sum() / 2)
     error = np.sqrt(np.sum((weights * (shares - centre)) ** 2)) / slope
     half = 1.96 * error * (1 + 3 / len(reads)) + 3 / reads.sum()  # no stray read does not prove a share of 0

@@ -14,7 +14,7 @@ from trecase.likelihood.model import Model
 from trecase.models import pvalues
 from trecase.models.background import Estimates
 from trecase.models.effects import Dispersions, measure
-from trecase.models.moderated.dispersion import GRID, GRID_TOLERANCE, Posterior, learn
+from trecase.models.moderated.dispersion import GRID, GRID_TOLERANCE, TEST_GRID, Posterior, learn
 from trecase.models.results import Columns, GeneResults, stacked
 from trecase.samples.study import Study
 from trecase.settings import Settings
@@ -86,14 +86,14 @@ def control_dispersion(study: Study, genes: np.ndarray, layout: Layout) -> Poste
 
 def _test(model: Model, settings: Settings, sizes: Collection[str], piece: _Piece) -> Columns:
     counts, posterior, controls = piece.counts, piece.posterior, piece.controls
-    points = np.empty((len(counts), len(GRID), 3))
-    points[:] = np.exp(GRID)[:, None]
+    points = np.empty((len(counts), len(TEST_GRID), 3))
+    points[:] = np.exp(TEST_GRID)[:, None]
     typical = np.repeat(posterior.typical[:, None, None], 3, axis=2)
     df = posterior.df
     if controls is not None:
         # The DNA's dispersion moves through its posterior in step with the RNA's, which errs on the safe side.
         (centre, variance), (dna_centre, dna_variance) = (p.moments(p.nodes) for p in (posterior, controls))
-        in_step = dna_centre[:, None] + (GRID - centre[:, None]) * np.sqrt(dna_variance / variance)[:, None]
+        in_step = dna_centre[:, None] + (TEST_GRID - centre[:, None]) * np.sqrt(dna_variance / variance)[:, None]
         points[:, :, 2] = np.exp(np.clip(in_step, GRID[0], GRID[-1]))
         typical[:, 0, 2], df = controls.typical, np.minimum(df, controls.df + df / 2)
 
@@ -108,7 +108,8 @@ def _test(model: Model, settings: Settings, sizes: Collection[str], piece: _Piec
     columns["model", "dispersion"] = posterior.typical
     if not model.nulls:
         return columns
-    full = counts.fit(model.full, points, tolerance=GRID_TOLERANCE).loglik
+    known = posterior.design and posterior.design.same_as(model.full)
+    full = posterior.peaks if known else counts.fit(model.full, points, tolerance=GRID_TOLERANCE).loglik
     statistics: dict[bytes, Floats] = {}  # in a small design, several tests have one null
     for test, null in model.nulls.items():
         key = null.linear.tobytes()

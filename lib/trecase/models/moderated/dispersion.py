@@ -21,29 +21,40 @@ from trecase.models.moderated.prior import fit_prior
 from trecase.workers import Workers, chunks
 
 GRID = np.linspace(np.log(1e-5), np.log(5), 17)
+#: A statistic changes with the dispersion more smoothly than the likelihood does, and needs fewer points,
+#: except where the dispersion overtakes counting noise.
+_TESTED = [0, 2, 4, 6, 7, 8, 9, 10, 12, 14, 16]
+TEST_GRID = GRID[_TESTED]
 #: Neighbouring grid points start so near their maximum that one Newton step is usually enough.
 GRID_TOLERANCE = 1e-2
+_TABLE = np.linspace(0, np.sqrt(np.log(2_000)), 1_000) ** 2  # values of log(1 + chi-square)
 _DEPTH_STEPS = 20  # for each factor of e in depth, where a function of depth is tabulated
 
 
 @dataclass(frozen=True, eq=False)
 class Posterior:
-    """Weights on `nodes`, a finer grid of log dispersion, for each gene."""
+    """Weights on `nodes`, a finer grid of log dispersion, for each gene.
+
+    `peaks` are the greatest log-likelihoods on `TEST_GRID`, of the `design` that gave the evidence. It is None
+    once they no longer hold.
+    """
 
     nodes: Floats
     weights: Floats
     depth: Floats
     least_p: Floats
+    design: Design | None
+    peaks: Floats
     background: Background = NO_BACKGROUND
 
     def __getitem__(self, genes: Any) -> "Posterior":
-        return replace(self, weights=self.weights[genes], depth=self.depth[genes], least_p=self.least_p[genes])
+        return replace(self, **{name: getattr(self, name)[genes] for name in ("weights", "depth", "least_p", "peaks")})
 
     def p_value(self, statistics: Floats, df: int) -> Floats:
-        """The posterior mean of the chi-square p-value, given the statistics on `GRID`, less shared noise."""
-        statistics = self.background.corrected(statistics, np.exp(GRID), self.depth[:, None])
-        on_nodes = np.expm1(product(np.log1p(statistics), _spline(len(self.nodes))))
-        return self.mean(np.maximum(pvalues.tail(on_nodes, df), self.least_p))
+        """The posterior mean of the chi-square p-value, given the statistics on `TEST_GRID`, less shared noise."""
+        statistics = self.background.corrected(statistics, np.exp(TEST_GRID), self.depth[:, None])
+        on_nodes = product(np.log1p(statistics), _spline(tuple(TEST_GRID), len(self.nodes)))
+        return self.mean(np.maximum(_tail(on_nodes, df), self.least_p))
 
     def mean(self, values: Floats) -> Floats:
         return np.einsum("gk,gk->g", self.weights, np.broadcast_to(values, self.weights.shape))
@@ -70,7 +81,7 @@ class Posterior:
         df = 2 / self.moments(np.log(self._variance * inflation))[1] + 1
         return 1 / (1 / df + self.background.tail_at(self.inflation))
 
-    @property
+    @cached_property
     def inflation(self) -> Floats:
         """The factor by which shared noise raises the variance of an effect at the typical dispersion."""
         return self.background.inflation(self.typical, self.depth)
@@ -84,14 +95,15 @@ def learn(design: Design, counts: Counts, workers: Workers) -> Posterior:
     replicated = design.residual_df > 0
     steps = max(2, int(np.ceil((GRID[1] - GRID[0]) / 1.3 * np.sqrt(design.residual_df / 2))))
     nodes = np.linspace(GRID[0], GRID[-1], steps * (len(GRID) - 1) + 1)
-    work = partial(_evidence, [design] if replicated else _gene_classes(design), len(nodes))
-    evidence = np.vstack(workers.map(work, (counts[rows] for rows in chunks(len(counts)))))
+    designs = [design] if replicated else _gene_classes(design)
+    pieces = workers.map(partial(_evidence, designs, len(nodes)), (counts[rows] for rows in chunks(len(counts))))
+    evidence, peaks = map(np.vstack, zip(*pieces, strict=True))
     weights = fit_prior(evidence, np.log(counts.depth + 0.1), nodes)
     if replicated:
         weights *= evidence[:, 0]
     weights /= weights.sum(axis=1, keepdims=True)
     least_p = _all_silent(counts.observed.reads, nodes) if len(design.allelic) else np.zeros((len(counts), 1))
-    return Posterior(nodes, weights, counts.depth, least_p)
+    return Posterior(nodes, weights, counts.depth, least_p, designs[-1], peaks)
 
 
 def _all_silent(reads: Floats, nodes: Floats) -> Floats:
@@ -101,10 +113,10 @@ def _all_silent(reads: Floats, nodes: Floats) -> Floats:
     """
     samples = np.count_nonzero(reads, axis=1)
     steps = np.ceil(_DEPTH_STEPS * np.log(np.maximum(reads.sum(axis=1) / np.maximum(samples, 1), 1e-3)))
-    depths, which = np.unique(steps, return_inverse=True)
+    _, first, which = np.unique(steps * (reads.shape[1] + 1) + samples, return_index=True, return_inverse=True)
     half = np.exp(-nodes) / 2
-    in_one = betaln(half, half + np.exp(depths / _DEPTH_STEPS)[:, None]) - betaln(half, half)
-    return np.minimum(2 * np.exp(np.maximum(in_one[which] * samples[:, None], -700)), 1)
+    in_one = betaln(half, half + np.exp(steps[first, None] / _DEPTH_STEPS)) - betaln(half, half)
+    return np.minimum(2 * np.exp(np.maximum(in_one * samples[first, None], -700)), 1)[which]
 
 
 def _gene_classes(design: Design) -> list[Design]:
@@ -124,24 +136,37 @@ def _gene_classes(design: Design) -> list[Design]:
     return [replace(design, ridge=np.append(design.ridge[: -len(sds)], np.power(sds, -2.0))) for sds in classes]
 
 
+def _tail(logs: Floats, df: int) -> Floats:
+    """The p-values of these log(1 + chi-square), from a table, which is several times quicker than computing them."""
+    place = np.sqrt(np.clip(logs, 0, _TABLE[-2])) * ((len(_TABLE) - 1) / np.sqrt(_TABLE[-1]))
+    below, (values, slopes) = np.fmax(place, 0).astype(np.intp), _log_tails(df)
+    return np.exp(values[below] + slopes[below] * (place - below))
+
+
 @cache
-def _spline(nodes: int) -> Floats:
-    """The matrix that interpolates values on `GRID` to so many equally spaced nodes."""
-    return CubicSpline(GRID, np.eye(len(GRID)))(np.linspace(GRID[0], GRID[-1], nodes))
+def _log_tails(df: int) -> tuple[Floats, Floats]:
+    values = np.log(np.maximum(pvalues.tail(np.expm1(_TABLE), df), pvalues.SMALLEST_P))
+    return values, np.diff(values)
 
 
-def _evidence(designs: list[Design], nodes: int, counts: Counts) -> Floats:
-    """The likelihood with the coefficients integrated out, up to a factor per gene: genes by designs by nodes."""
+@cache
+def _spline(grid: tuple[float, ...], nodes: int) -> Floats:
+    """The matrix that interpolates values on a grid to so many equally spaced nodes."""
+    return CubicSpline(grid, np.eye(len(grid)))(np.linspace(grid[0], grid[-1], nodes))
+
+
+def _evidence(designs: list[Design], nodes: int, counts: Counts) -> tuple[Floats, Floats]:
+    """The likelihood with the coefficients integrated out, as genes by designs by nodes; and the last design's peaks."""
     heights = []
     for design in designs:
         fits = counts.fit(design, np.exp(GRID)[:, None], tolerance=GRID_TOLERANCE)
         height = fits.loglik + (np.log(design.ridge).sum() - fits.log_determinant) / 2
         if len(designs) == 1 and len(design.allelic):
             height = _corrected(height, fits.loglik, design.size, counts)
-        heights.append(product(height, _spline(nodes)))
+        heights.append(product(height, _spline(tuple(GRID), nodes)))
     adjusted = np.stack(heights, axis=1)
-    relative = np.maximum(adjusted - adjusted.max(axis=(1, 2), keepdims=True), -600)
-    return np.exp(np.nan_to_num(relative, copy=False))  # a failed fit is no evidence
+    relative = np.fmin(np.maximum(adjusted - adjusted.max(axis=(1, 2), keepdims=True), -600), 0)
+    return np.exp(relative), fits.loglik[:, _TESTED]  # a failed fit is NaN, and so no evidence
 
 
 def _corrected(adjusted: Floats, loglik: Floats, coefficients: int, counts: Counts) -> Floats:
