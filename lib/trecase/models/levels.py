@@ -10,7 +10,7 @@ from trecase.experiment import Flags
 from trecase.models.between import Angles, between_levels
 from trecase.models.fits import Fits
 from trecase.models.imprinting import UNCONFIRMED, Imprinting
-from trecase.models.pvalues import adjust, mean_error, rough_t_tail, simes
+from trecase.models.pvalues import adjust, expected_errors, rough_t_tail, simes
 from trecase.models.sharing import Shared
 
 
@@ -20,7 +20,9 @@ def levels_table(fits: Fits, own: Sequence[Imprinting], shared: Shared) -> pd.Da
     fdr, tested = experiment.settings.fdr, (calls != "").sum(axis=0)
     called = {call: calls == call for call in ("maternal", "paternal", UNCONFIRMED, "biallelic")}
     imprinted = called["maternal"] | called["paternal"]
-    anywhere_fdr = np.fmin(adjust(simes(np.array([level.p for level in own]))), mean_error(shared.error))
+    anywhere_fdr = np.fmin(
+        adjust(simes(np.array([level.p for level in own]))), np.divide(*expected_errors(shared.error))
+    )
     anywhere = imprinted.any(axis=0) & (anywhere_fdr <= fdr)
     differs = anywhere & (fits.between["parent_between_fdr"] <= fdr)
     both_parents = called["maternal"].any(axis=0) & called["paternal"].any(axis=0)

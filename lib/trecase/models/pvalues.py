@@ -26,11 +26,11 @@ def simes(p: Floats) -> Floats:
     return np.minimum(np.fmin.reduce(np.sort(p, axis=0) * np.isfinite(p).sum(axis=0) / ranks), 1)
 
 
-def mean_error(error: Floats) -> Floats:
-    """The mean probability of error among the genes that are at least as sure: a false discovery rate."""
+def expected_errors(error: Floats) -> tuple[Floats, np.ndarray]:
+    """From probabilities of error: how many of the genes that are at least as sure are wrong, and how many they are."""
     ordered = np.sort(error)
-    rates = np.cumsum(ordered) / np.arange(1, len(error) + 1)
-    return rates[np.searchsorted(ordered, error, side="right") - 1]
+    genes = np.searchsorted(ordered, error, side="right")
+    return np.cumsum(ordered)[genes - 1], genes
 
 
 def tail(statistic: Floats, df: int) -> Floats:

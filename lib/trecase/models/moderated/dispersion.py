@@ -156,7 +156,7 @@ def _spline(grid: tuple[float, ...], nodes: int) -> Floats:
 
 
 def _evidence(designs: list[Design], nodes: int, counts: Counts) -> tuple[Floats, Floats]:
-    """The likelihood with the coefficients integrated out, as genes by designs by nodes; and the last design's peaks."""
+    """The likelihood with the coefficients integrated out (genes by designs by nodes), and the last one's peaks."""
     heights = []
     for design in designs:
         fits = counts.fit(design, np.exp(GRID)[:, None], tolerance=GRID_TOLERANCE)

@@ -14,6 +14,7 @@ import numpy as np
 from scipy.special import betainc, expit, logit
 
 from trecase.experiment import Floats
+from trecase.models.pvalues import expected_errors
 
 _STEP = 0.1  # of the grid of effects, in log odds
 _EFFECTS = np.arange(-80, 81) * _STEP
@@ -29,6 +30,7 @@ _USUAL_RHO = 4  # the class whose rho is 0.02
 _SPARE = 0.1  # genes added to each class, so that none is ruled out
 _GENES_PER_DEPTH, _MOST_DEPTHS = 1_500, 5  # genes of like depth share a distribution of rho
 _ROUNDS = 50
+_NORMAL_REACH = 5  # standard deviations
 #: The means and standard deviations of the normal distributions that are mixed.
 _STRAIN = [(0, 0.1), (0, 0.25), *[(side * size, 0.3 * size) for size in (0.6, 1.2, 2.4, 4, 6) for side in (-1, 1)]]
 _PARENT = [(0, 1e-3), *[(side * size, 0.3 * size) for size in (0.3, 0.7, 1.5, 3, 6) for side in (-1, 1)]]
@@ -50,6 +52,7 @@ class Unreplicated:
     paternal: Floats
     reads: Floats
     offsets: Floats
+    likelihoods: Floats
     depths: np.ndarray
     tables: dict[str, Floats]
 
@@ -60,22 +63,23 @@ class Unreplicated:
         A Benjamini-Hochberg rate is then about the mean probability of error among the calls. It is 1 for a gene that
         more probably has no effect.
         """
+        if ranges is None:
+            sides = self._probabilities(effect, self.likelihoods)[:2]
+        else:
+            ends = (_likelihoods(self.paternal, self.reads, self.offsets + end[:, None]) for end in ranges.T)
+            sides = np.array([self._probabilities(effect, likelihoods)[side] for side, likelihoods in enumerate(ends)])
         p = np.ones(len(self.reads))
-        for side in (0, 1):
-            error = 1 - self._probability(effect, side, 0.0 if ranges is None else ranges[:, [side]])
-            ordered = np.sort(error)
-            expected = np.cumsum(ordered)[np.searchsorted(ordered, error, side="right") - 1]
-            p = np.where(error < 0.5, 2 * expected / len(error), p)
+        for error in 1 - sides:
+            p = np.where(error < 0.5, 2 * expected_errors(error)[0] / len(error), p)
         return p
 
-    def _probability(self, effect: str, side: int, null: Floats | float) -> Floats:
-        first, second = _likelihoods(self.paternal, self.reads, self.offsets + null)
-        probability = np.empty(len(first))
+    def _probabilities(self, effect: str, likelihoods: Floats) -> Floats:
+        """Of a negative effect, a positive one, and neither."""
+        (first, second), evidence = likelihoods, np.empty((3, len(self.reads)))
         for depth, tables in enumerate(self.tables[effect]):
             genes = self.depths == depth
-            evidence = np.einsum("cgj,gj->cg", first[genes] @ tables, second[genes]).astype(float)
-            probability[genes] = evidence[side] / evidence.sum(axis=0)
-        return probability
+            evidence[:, genes] = np.einsum("cgj,gj->cg", first[genes] @ tables, second[genes])
+        return evidence / evidence.sum(axis=0)
 
 
 def learn_unreplicated(paternal: Floats, reads: Floats, offsets: Floats, dose: float, *, tissue: bool) -> Unreplicated:
@@ -109,7 +113,7 @@ def learn_unreplicated(paternal: Floats, reads: Floats, offsets: Floats, dose: f
         sides = [sizes < -least, sizes > least, _CAUTION * (np.abs(sizes) <= least)]
         kinds = np.einsum(f"k{axis},dspr->dkspr", sides, weights)
         by_effect[effect] = (kinds.reshape(-1, len(flat)).astype(np.float32) @ flat).reshape(groups, 3, _CELLS, _CELLS)
-    return Unreplicated(paternal, reads, offsets, depths, by_effect)
+    return Unreplicated(paternal, reads, offsets, likelihoods, depths, by_effect)
 
 
 def combined(plain: Floats, learnt: Floats) -> Floats:
@@ -127,10 +131,11 @@ def _slope(table: Floats, first: Floats, second: Floats) -> Floats:
 
 def _likelihoods(paternal: Floats, reads: Floats, offsets: Floats) -> Floats:
     """The binomial likelihood of each cell of a sample's true share, less its offset: samples by genes by cells."""
-    log_odds = logit((_CELL_EDGES[1:] + _CELL_EDGES[:-1]) / 2) + offsets.T[:, :, None]
-    kept = 1 / (1 + reads.T[:, :, None] / _MOST_READS)
-    logs = kept * (paternal.T[:, :, None] * log_odds - reads.T[:, :, None] * np.log1p(np.exp(log_odds)))
-    return np.exp(np.maximum(logs - logs.max(axis=2, keepdims=True), -20)).astype(np.float32)
+    kept = 1 / (1 + reads / _MOST_READS)
+    paternal, reads, offsets = (x.T[..., None].astype(np.float32) for x in (kept * paternal, kept * reads, offsets))
+    cells = logit((_CELL_EDGES[1:] + _CELL_EDGES[:-1]) / 2).astype(np.float32)
+    logs = paternal * cells - reads * np.log(1 + np.exp(cells) * np.exp(offsets))
+    return np.exp(np.maximum(logs - logs.max(axis=2, keepdims=True), -20))
 
 
 @cache
@@ -139,12 +144,15 @@ def _class_tables(dose_steps: int) -> Floats:
     log_odds = (np.arange(1 - len(_EFFECTS), len(_EFFECTS)) + dose_steps) * _STEP
     share, rho = expit(log_odds)[:, None], _RHO[:, None, None]
     cells = np.maximum(np.diff(betainc(share / rho, (1 - share) / rho, _CELL_EDGES)), 1e-9).astype(np.float32)
-    index, joint = np.arange(len(_EFFECTS)), np.zeros((len(log_odds), len(log_odds)), np.float32)
     tables = np.empty((len(_STRAIN), len(_PARENT), len(_RHO), _CELLS**2), np.float32)
     for (s, strain), (p, parent) in product(enumerate(_basis(_STRAIN)), enumerate(_basis(_PARENT))):
-        joint[index[:, None] + index, index[::-1, None] + index] = np.outer(strain, parent)  # parent +- strain
-        tables[s, p] = (cells.mT @ joint @ cells).reshape(len(_RHO), -1)
-    return (_RHO_CLASSES @ tables).astype(np.float32)
+        i, j = np.ix_(*map(np.flatnonzero, (strain, parent)))
+        first, second = j + i, j - i + len(_EFFECTS) - 1  # each sample's place in `log_odds`
+        joint = np.zeros((np.ptp(first) + 1, np.ptp(second) + 1), np.float32)
+        joint[first - first.min(), second - second.min()] = strain[i] * parent[j]
+        first, second = (cells[:, x.min() : x.max() + 1] for x in (first, second))
+        tables[s, p] = (first.mT @ joint @ second).reshape(len(_RHO), -1)
+    return _RHO_CLASSES.astype(np.float32) @ tables
 
 
 def _with_tissue(classes: Floats) -> Floats:
@@ -158,7 +166,8 @@ def _with_tissue(classes: Floats) -> Floats:
 
 def _basis(normals: list[tuple[float, float]]) -> Floats:
     mean, sd = np.array(normals).T[:, :, None]
-    return _normalised(np.exp(-np.minimum(((_EFFECTS - mean) / sd) ** 2 / 2, 20)))
+    distance = np.abs(_EFFECTS - mean) / sd
+    return _normalised(np.exp(-(distance**2) / 2) * (distance < _NORMAL_REACH))
 
 
 def _normalised(weights: Floats) -> Floats:
