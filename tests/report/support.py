@@ -18,8 +18,9 @@ _KEYS = {"Enter": "\ue007", "Tab": "\ue004"}
 
 
 def reported(folder, experiment):
-    """Write the front page and the exports, without notebooks."""
+    """Write the front page and the exports, without notebooks or mock crosses."""
     results = Results(folder, experiment, "")
+    results.mocks = []
     write_front_page(folder / "index.html", "study", results, {}, RECORD)
     write_exports(results)
     return results

@@ -97,7 +97,7 @@ def _quantiles(p: pd.Series) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _qq_frame(ax: Axes) -> Axes:
-    ax.axline((0, 0), slope=1, **style.GUIDE)
+    ax.axline((0, 0), slope=1, **style.GUIDE).set_zorder(3)
     ax.set(xlabel="Expected −log10 p", ylabel="Observed −log10 p", ylim=(0, 1.05 * max(ax.dataLim.max)))
     ax.legend(loc="upper left")
     return ax

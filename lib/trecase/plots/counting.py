@@ -7,6 +7,7 @@ from matplotlib.ticker import MaxNLocator, PercentFormatter, StrMethodFormatter
 
 from trecase.experiment import Experiment
 from trecase.plots import style
+from trecase.plots.samples import sample_rows
 from trecase.tables.counts import gene_snps
 
 _FATES = {
@@ -69,6 +70,5 @@ def along_gene(experiment: Experiment, checked: pd.DataFrame, gene: str, *, ax: 
 
 def _rows(ax: Axes, files: pd.DataFrame, label: str) -> Axes:
     names = files["sample"].mask(files["sample"].duplicated(keep=False), files["file"])
-    ax.set_yticks(np.arange(len(files)), [style.short(name) for name in names])
-    ax.set(xlabel=label, ylim=(len(files) - 0.4, -0.6))
-    return ax
+    ax.set_xlabel(label)
+    return sample_rows(ax, pd.DataFrame({"sample": names, "used": True}))

@@ -6,8 +6,8 @@ from matplotlib.axes import Axes
 
 from trecase.experiment import Experiment
 from trecase.plots import style
-from trecase.tables.gene import find_gene, gene_counts, sample_groups
-from trecase.tables.levels import gene_names, strain_b_name
+from trecase.tables.gene import expected_shares, find_gene, gene_counts, sample_groups
+from trecase.tables.levels import gene_names, split, strain_b_name
 
 
 def gene_height(experiment: Experiment, checked: pd.DataFrame) -> float:
@@ -20,11 +20,12 @@ def gene_share(experiment: Experiment, checked: pd.DataFrame, gene: str, *, ax: 
 
     A tick marks the share that the sample would show if the gene had no effect.
     """
-    ax, counts = style.axes(ax), gene_counts(experiment, checked, gene)
-    y = _dots(ax, counts, "share")
-    ax.hlines(y, counts["expected"], counts["share"], color=style.PALE, linewidth=0.8)
-    ax.scatter(counts["expected"], y, s=50, color=style.INK, marker="|", linewidths=1.2, zorder=4, label="no effect")
-    name = gene_names(experiment.genes).iloc[find_gene(experiment, gene)]
+    ax, counts, row = style.axes(ax), gene_counts(experiment, checked, gene), find_gene(experiment, gene)
+    expected = expected_shares(split(experiment, checked, pd.DataFrame()), np.array([row]))[0, counts.index]
+    y = _dots(ax, counts, "share").where(counts["share"].notna())
+    ax.hlines(y, expected, counts["share"], color=style.PALE, linewidth=0.8)
+    ax.scatter(expected, y, s=50, color=style.INK, marker="|", linewidths=1.2, zorder=4, label="no effect")
+    name = gene_names(experiment.genes).iloc[row]
     ax.set(title=style.short(name), xlabel=f"{strain_b_name(experiment.samples)} share")
     style.share_scale(ax, "x")
     return ax

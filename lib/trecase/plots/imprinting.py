@@ -43,7 +43,7 @@ def reciprocal_shares(level: Level, *, ax: Axes | None = None) -> Axes:
     ax.set(xlabel=first, ylabel=second)
     style.share_scale(ax, "xy")
     if len(ax.collections) > 1:
-        style.legend_above(ax, 2 if level.name else 3)
+        style.legend_above(ax, 2 if level.name else len(ax.collections) // 2)
     return ax
 
 

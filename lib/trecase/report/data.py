@@ -77,7 +77,7 @@ def packed(results: Results) -> tuple[dict[str, Any], Iterator[tuple[str, str]]]
             counts = experiment.total, experiment.a, experiment.b, per_mille
             yield f"counts-{number}", _planes([x[start : start + GENES_PER_BLOCK] for x in counts])
 
-    return layout, ((name, base64.b64encode(deflate.zlib_compress(x, 5)).decode()) for name, x in blocks())
+    return layout, ((name, base64.b64encode(deflate.zlib_compress(x, 4)).decode()) for name, x in blocks())
 
 
 def _shown(level: Level, apart: bool) -> pd.DataFrame:

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 from trecase.text import counted
 
-_LONG = 40
+_LONG = 30
 _TEMPLATES = Environment(
     loader=PackageLoader("trecase.report", "assets"), autoescape=True, trim_blocks=True, lstrip_blocks=True
 )

@@ -74,13 +74,13 @@ def higher_strain_names(level: Level) -> pd.Categorical:
 
 def strain_word(levels: list[Level]) -> str:
     """What a significant `strain` test shows in this design."""
-    one_way = any(x.study.layout.alleles.any() and not x.study.layout.reciprocal for x in levels)
-    return "allelic imbalance" if one_way and totals_word(levels) != "inbreds" else "a strain effect"
+    one_way, inbreds = any(x.directions == 1 for x in levels), any(x.has_inbreds for x in levels)
+    return "allelic imbalance" if one_way and not inbreds else "a strain effect"
 
 
 def totals_word(levels: list[Level]) -> str:
     """What a strain effect on totals compares. Without inbreds, that is the two crosses' males, on chrX."""
-    return "inbreds" if any((x.study.layout.totals & ~x.study.layout.f1).any() for x in levels) else "totals"
+    return "inbreds" if any(x.has_inbreds for x in levels) else "totals"
 
 
 def overview(levels: list[Level]) -> pd.DataFrame:

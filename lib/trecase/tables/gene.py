@@ -10,7 +10,7 @@ from trecase.samples.checks import Checked
 from trecase.samples.checks.measures import ratio
 from trecase.samples.study import Study
 from trecase.settings.file import suggestion
-from trecase.tables.levels import Level, gene_names, split
+from trecase.tables.levels import Level, gene_names
 from trecase.text import aliases
 
 
@@ -56,13 +56,11 @@ def sample_groups(experiment: Experiment, checked: pd.DataFrame) -> pd.DataFrame
 
 
 def gene_counts(experiment: Experiment, checked: pd.DataFrame, name: str) -> pd.DataFrame:
-    """`sample_groups`, with the gene's counts, strain B's `share` and `expected` share, and its reads `per_million`."""
-    stage, row = Checked(experiment, checked), find_gene(experiment, name)
-    expected = expected_shares(split(experiment, checked, pd.DataFrame()), np.array([row]))[0]
-    table = sample_groups(stage.summed, stage.summed_table)
+    """`sample_groups`, with the gene's counts, strain B's `share` and its reads `per_million`."""
+    stage = Checked(experiment, checked)
+    row, table = find_gene(experiment, name), sample_groups(stage.summed, stage.summed_table)
     total, a, b = (x[row, table.index] for x in (stage.summed.total, stage.summed.a, stage.summed.b))
-    table = table.assign(total=total, a=a, b=b, share=ratio(b, a + b), per_million=total / table["millions"])
-    return table.assign(expected=np.where(a + b > 0, expected[table.index], np.nan))
+    return table.assign(total=total, a=a, b=b, share=ratio(b, a + b), per_million=total / table["millions"])
 
 
 def expected_shares(levels: list[Level], genes: np.ndarray) -> Floats:

@@ -44,6 +44,16 @@ class Level:
         return str(self.whole.level[np.argmax(self.used * (1 + self.whole.rna * (1 + self.whole.f1)))])
 
     @property
+    def directions(self) -> int:
+        """The number of cross directions; 0 without allele counts. Unlike `study`, this copies no counts."""
+        f1 = self.used & self.whole.rna & self.whole.f1
+        return len(set(self.whole.mother_b[f1])) * bool(self.whole.allelic[:, f1].any())
+
+    @property
+    def has_inbreds(self) -> bool:
+        return bool((self.whole.total[:, self.used & self.whole.rna & ~self.whole.f1] > 0).any())
+
+    @property
     def prefix(self) -> str:
         """What a sentence about this level starts with."""
         return f"{self.name}: " if self.name else ""

@@ -10,6 +10,7 @@ from trecase.tables.effects import UNCONFIRMED, higher_strain_names, share
 from trecase.tables.gene import cross_reads
 from trecase.tables.levels import Level, holds_values, main_columns, stacked
 from trecase.tables.selections import Selection
+from trecase.text import as_ratio
 
 #: The sheets that hold some rows of `genes`: each one's selection, the order of its rows, and its meaning.
 _PARTS = {
@@ -18,8 +19,6 @@ _PARTS = {
     "strain effects": ("strain", "strain_p", "The genes with `strain_fdr` within `fdr`, each where it is surest."),
     "escapes": ("escapes", "escape_fdr", "The genes that escape X inactivation."),
 }
-#: Columns that are left out where they only repeat another.
-_REPEATS = {"symbol": "gene", "strain_allelic_fdr": "strain_fdr"}
 
 
 def sheets(
@@ -30,8 +29,9 @@ def sheets(
     kept = selected["tested"].flags | (not levels[0].name)
     several_pairs = len({level.strains for level in levels}) > 1
     genes = stacked(levels, [_rows(level, rows, several_pairs) for level, rows in zip(levels, kept, strict=True)])
-    repeats = [x for x, first in _REPEATS.items() if x in genes and genes[x].equals(genes[first])]
-    tables = {"genes": main_columns(genes.drop(columns=repeats), levels[0].whole.settings.level_column)}
+    if genes["strain_allelic_fdr"].equals(genes["strain_fdr"]):  # that test has no other part
+        del genes["strain_allelic_fdr"]
+    tables = {"genes": main_columns(genes, levels[0].whole.settings.level_column)}
     if compared is not None:
         tables["levels"] = compared.loc[kept.any(axis=0), compared.apply(holds_values)]
     for name, (key, order, _) in _PARTS.items():
@@ -82,7 +82,8 @@ def _key(tables: dict[str, pd.DataFrame], level: Level, several_pairs: bool) -> 
         "b x a": f"{b} x {a}",
         "strain b over a": f"{b} / {a}",
     }
-    words |= {f"`{name}`": f"{getattr(settings, name):g}" for name in ("fdr", "min_effect", "near_balance")}
+    words |= {f"`{name}`": as_ratio(getattr(settings, name)) for name in ("min_effect", "near_balance")}
+    words["`fdr`"] = f"{settings.fdr:g}"
     pattern = re.compile(f"(?:{'|'.join(sorted(words, key=len, reverse=True))})(?![a-z])|`", re.IGNORECASE)
     rows = [(sheet, name, pattern.sub(lambda x: words.get(x[0].lower(), ""), text)) for sheet, name, text in rows]
     return pd.DataFrame(rows, columns=["sheet", "column", "meaning"])

@@ -28,11 +28,11 @@ function estimates(gene, x) {
     ["With other levels", severalLevels && borrowed(x, gene), NaN, x.imprinting_shared(gene)],
     [shareHeading, call && withInterval(x, gene, "parent")],
     ["Raw maternal reads", call && reads],
-    ["Sexes differ in parent effect", before("maternal share", bySex("parent", (y) => asPercent(maternalShare(y)))), x.sex_parent_fdr(gene)],
+    ["Parent effect, females against males", before("maternal share", bySex("parent", (y) => asPercent(maternalShare(y)))), x.sex_parent_fdr(gene)],
     [layout.strainHeading, twoEffects ? higher : ratio("strain"), x.strain_fdr(gene)],
     ["Between an F1's alleles", twoEffects && ratio("strain"), x.strain_allelic_fdr(gene)],
     [`Between the ${layout.totalsWord.toLowerCase()}`, ratio("strain_total"), x.strain_total_fdr(gene)],
-    ["Sexes differ in strain effect", before(`log2 ${ratioOf(x)} =`, bySex("strain", asFold)), x.sex_strain_fdr(gene)],
+    ["Strain effect, females against males", before(`log2 ${ratioOf(x)} =`, bySex("strain", asFold)), x.sex_strain_fdr(gene)],
     ["Regulation", x.regulation(gene)],
     ["Dominance", before("log2 F1 / the inbreds' mean =", asFold(x.dominance_log2fc(gene))), x.dominance_fdr(gene)],
     ["X inactivation", x.x_inactivation(gene), x.escape_fdr(gene)],
@@ -136,7 +136,7 @@ async function geneView(gene, chosen) {
     html("p", { class: "caption" }, chosen.name ? `In ${chosen.name}. ` : "", isTested(chosen, gene) ? "Estimates are corrected, with 95% intervals." : ""),
     estimates(gene, chosen),
     ...chart(counts, chosen),
-    severalLevels ? html("details", { open: "" }, html("summary", {}, "Estimates in each level"), inEachLevel(gene, levels, chosen)) : "",
+    severalLevels ? html("details", levels.length > 6 ? {} : { open: "" }, html("summary", {}, "Estimates in each level"), inEachLevel(gene, levels, chosen)) : "",
     html("details", { class: "counts" }, html("summary", {}, "Counts in each sample"), plainTable(columns, counts)),
   ];
 }

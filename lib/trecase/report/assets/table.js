@@ -74,7 +74,7 @@ function draw() {
     header.ariaSort = key !== choices.sort ? "none" : choices.order === "up" ? "ascending" : "descending";
   }
   byId("count").textContent = shown.length
-    ? `${asCount(start + 1)} to ${asCount(start + shown.length)} of ${asCount(state.rows.length)} genes`
+    ? `${asCount(start + 1)} to ${asCount(start + shown.length)} of ${asCount(state.rows.length)} gene${state.rows.length > 1 ? "s" : ""}`
     : `No gene matches${choices.level ? ` in ${choices.level}. Try “Any level”` : ""}.`;
   choices.page = String(page);
   byId("previous").ariaDisabled = page === 1; // a disabled button would lose the focus
@@ -131,14 +131,21 @@ async function update(changes) {
 /** Put the choices into the address. Without any, the address of a section stays. */
 function remember(how = "replaceState") {
   const address = new URLSearchParams(Object.entries(choices).filter(([key, value]) => value !== DEFAULTS[key]));
-  if (String(address) || location.hash.includes("=")) history[how]("seen", "", `#${address}`);
+  history[how]("seen", "", String(address) || location.hash.includes("=") ? `#${address}` : location.href);
 }
 
+/** At an address that has been seen, the browser itself returns to where the reader was. */
 async function follow() {
-  if (byId(location.hash.slice(1)) && state.found) return remember(); // a section of the page
-  const [address, isNew] = [new URLSearchParams(location.hash.slice(1)), location.hash.includes("=") && !history.state];
+  const [address, isNew] = [new URLSearchParams(location.hash.slice(1)), !history.state];
+  const hasChoices = location.hash.includes("=");
+  if (isNew && !hasChoices && state.found) return remember(); // a section of the page
   await update(Object.fromEntries(Object.entries(DEFAULTS).map(([key, value]) => [key, address.get(key) ?? value])));
-  if (isNew) byId("genes").scrollIntoView(); // otherwise the browser returns to where the reader was
+  if (isNew && hasChoices) goToGenes();
+}
+
+function goToGenes() {
+  byId("genes").focus({ preventScroll: true });
+  byId("genes").scrollIntoView();
 }
 
 function download() {
@@ -183,5 +190,6 @@ byId("unfilter").onclick = () => {
   update(Object.fromEntries(FILTERS.map((id) => [id, ""])));
 };
 byId("download").onclick = download;
+for (const link of document.querySelectorAll(".card a")) link.onclick = () => void (link.hash === location.hash && goToGenes());
 addEventListener("hashchange", follow);
 await follow();

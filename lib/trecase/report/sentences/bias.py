@@ -79,12 +79,18 @@ def call_sentence(crosses: list[Level]) -> str:
             for cross, rows in zip(crosses, called, strict=True)
         )
         sentence = f"{opening} {listed(parts)}."
+    if all(_samples(cross) == 1 for cross in crosses):
+        sentence += " One sample alone can hardly tell imbalance from noise, so few genes are found."
     if uncorrected := [cross.name for cross in crosses if not _is_corrected(cross)]:
         where = f" in {listed(uncorrected, 4)}" if len(uncorrected) < len(crosses) else ""
         sentence += f" Mapping bias in single genes is not allowed for{where}."
     if suspect := sum(diagnostics.favoured_by_error(rows).sum() for rows in called):
         sentence += f" For {counted(suspect, 'call')} the inbreds' misassigned reads favour the same strain."
     return sentence
+
+
+def _samples(cross: Level) -> int:
+    return int((cross.used & cross.whole.rna & (cross.whole.cross == cross.table["cross"].iloc[0])).sum())
 
 
 def range_sentence(level: Level) -> str:

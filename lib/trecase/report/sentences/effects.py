@@ -36,7 +36,7 @@ def strain_sentence(levels: list[Level]) -> str:
     )
     if sides.any():
         sentence += f" {a} is the higher in {(sides < 0).sum():,} and {b} in {(sides > 0).sum():,}"
-        if (totals := effects.by_totals(level).sum()) and level.study.layout.alleles.any():
+        if (totals := effects.by_totals(level).sum()) and level.directions:
             sentence += f", going by the F1's alleles in {found[0].sum() - totals:,} "
             sentence += f"and by the {effects.totals_word(tested)} in {totals:,}"
         large = effects.large_strain_effect(level).sum()
@@ -47,7 +47,7 @@ def strain_sentence(levels: list[Level]) -> str:
 def _doubts(levels: list[Level]) -> str:
     noted = _in_any(level.table["note"].str.contains(ESCAPE_NOTES["strain"], regex=False) for level in levels)
     genes = counted(noted, "chrX gene")
-    return f" Escape from X inactivation could explain it in {genes}, which the filter on notes lists." * bool(noted)
+    return f" Escape from X inactivation could explain it in {genes} (see `note`)." * bool(noted)
 
 
 def _in_any(flags: Iterable[pd.Series]) -> int:

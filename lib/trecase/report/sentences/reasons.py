@@ -46,10 +46,10 @@ def why_no_regulation(levels: list[Level]) -> str:
 
 
 def why_no_imprinting(levels: list[Level]) -> str:
-    layouts = [level.study.layout for level in levels]
-    if not any(layout.alleles.any() for layout in layouts):
+    directions = max(level.directions for level in levels)
+    if not directions:
         return "Imprinting cannot be tested: there are no allele-specific reads of an F1."
-    if not any(layout.reciprocal for layout in layouts):
+    if directions == 1:
         return (
             "Imprinting cannot be tested: with one cross direction, a parent's effect cannot be told from its strain's."
         )
