@@ -9,6 +9,7 @@ import pytest
 
 import trecase
 from simulated import study
+from trecase import bundled
 from trecase.models.paper import calibration
 from trecase.workers import chunks
 
@@ -31,6 +32,13 @@ def test_a_cluster_gives_the_same_results(scheduler):
     _, experiment = study(2500, inbreds=2)
     on_cluster = trecase.fit(experiment.with_settings(scheduler=scheduler))
     pd.testing.assert_frame_equal(on_cluster, trecase.fit(experiment), check_exact=True)
+
+
+def test_levels_side_by_side_give_the_results_of_one_thread(scheduler):
+    experiment = trecase.load(bundled.ROOT / "params" / "tissues.yaml").select(genes=slice(150))
+    alone = trecase.fit(experiment.with_settings(threads=1))
+    for settings in ({"threads": 3}, {"threads": 3, "scheduler": scheduler}):
+        pd.testing.assert_frame_equal(trecase.fit(experiment.with_settings(**settings)), alone, check_exact=True)
 
 
 def test_a_worker_may_die_during_the_permutations(scheduler, tmp_path, monkeypatch):

@@ -79,11 +79,16 @@ def x_escape(estimates: Estimates) -> pd.DataFrame:
 
 def fit_without_gc(checked: Checked) -> pd.DataFrame:
     """The main tests of `fit`, had the genes no GC content."""
+    from trecase.models.fits import fit_genes
+
     experiment = checked.experiment
     plain = replace(experiment, genes=experiment.genes.assign(gc=float("nan")))
     tests = [test for test in MAIN_EFFECTS if test in (experiment.settings.tests or MAIN_EFFECTS)]
     columns = [f"{test}_{part}" for test in MAIN_EFFECTS for part in ("p", "fdr")]
-    fitted = fit(replace(checked, experiment=plain.with_settings(tests=tests)))
+    estimates = estimate_samples(replace(checked, experiment=plain.with_settings(tests=tests)))
+    fitted = fit_genes(
+        replace(estimates, levels={name: replace(x, sizes=()) for name, x in estimates.levels.items()})
+    ).table
     return fitted[[*filter(None, ["gene", plain.settings.level_column]), *columns]]
 
 
