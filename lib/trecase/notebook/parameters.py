@@ -13,7 +13,8 @@ import yaml
 from trecase import bundled
 from trecase.errors import InputError
 from trecase.settings import Settings
-from trecase.settings.file import MAX_SETTINGS_BYTES, Source, holds_tables, suggestion
+from trecase.settings.file import MAX_SETTINGS_BYTES, Source, holds_tables
+from trecase.text import suggestion
 
 _EXAMPLE = "params/example.yaml"
 _INJECTED = "# Parameters\n"  # how the cell starts that papermill adds after the `parameters` cell

@@ -13,7 +13,7 @@ from trecase.report.notebooks import render_notebook
 from trecase.report.sources import declared_parameters, title_of
 from trecase.run.folder import FRONT_PAGE, Progress, run_folder
 from trecase.run.kernel import execute_notebook
-from trecase.settings.file import suggestion
+from trecase.text import suggestion
 
 
 def study_titles() -> dict[str, str]:

@@ -9,9 +9,8 @@ from trecase.experiment import Experiment, Floats
 from trecase.samples.checks import Checked
 from trecase.samples.checks.measures import ratio
 from trecase.samples.study import Study
-from trecase.settings.file import suggestion
 from trecase.tables.levels import Level, gene_names
-from trecase.text import aliases
+from trecase.text import aliases, suggestion
 
 
 def find_gene(experiment: Experiment, name: str) -> int:
