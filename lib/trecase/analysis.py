@@ -86,9 +86,8 @@ def fit_without_gc(checked: Checked) -> pd.DataFrame:
     tests = [test for test in MAIN_EFFECTS if test in (experiment.settings.tests or MAIN_EFFECTS)]
     columns = [f"{test}_{part}" for test in MAIN_EFFECTS for part in ("p", "fdr")]
     estimates = estimate_samples(replace(checked, experiment=plain.with_settings(tests=tests)))
-    fitted = fit_genes(
-        replace(estimates, levels={name: replace(x, sizes=()) for name, x in estimates.levels.items()})
-    ).table
+    levels = {name: replace(study, sizes=()) for name, study in estimates.levels.items()}
+    fitted = fit_genes(replace(estimates, levels=levels)).table
     return fitted[[*filter(None, ["gene", plain.settings.level_column]), *columns]]
 
 
