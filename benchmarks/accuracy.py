@@ -53,6 +53,10 @@ GROUPS = {
         "litters 1x4, k 0.5": Case(Recipe(4, litter_noise=0.5), genomic_control),
         "litters 1x4, k 1": Case(Recipe(4, litter_noise=1), genomic_control),
         "litters 2x3, k 1": Case(Recipe(6, litters=2, litter_noise=1), genomic_control),
+        **{
+            f"litters 1x4, k {k}, heavy tails": Case(Recipe(4, litter_noise=k, odd_litters=True), genomic_control)
+            for k in (0.5, 1)
+        },
         "2+2 in 3 lanes": Case(Recipe(2, lanes=3), summed_lanes),
         "one library, 20x dispersion": Case(Recipe(poor_noise=20), library_dropped),
         "one library, 20 reads a molecule": Case(Recipe(poor_reads_per_molecule=20), library_dropped),

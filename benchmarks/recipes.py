@@ -19,6 +19,7 @@ class Recipe:
     Attributes:
         replicates: samples of each sex in each cross.
         litters, litter_noise: litters in each cross, and the noise that each shares, as in `draw_counts`.
+        odd_litters: that noise follows Student's t on 4 df, and is in the allele counts alone.
         poor_noise, poor_reads_per_molecule: of the first sample alone.
         tissue: the share of reads from maternal tissue.
         tissue_given: `profile`, `list` or nothing.
@@ -30,6 +31,7 @@ class Recipe:
     heavy_tails: bool = False
     litters: int = 1
     litter_noise: float = 0.0
+    odd_litters: bool = False
     lanes: int = 1
     reads_per_molecule: float = 1.0
     poor_noise: float = 1.0
@@ -52,7 +54,11 @@ class Recipe:
             reads_per_molecule=self.reads_per_molecule * np.where(first, self.poor_reads_per_molecule, 1.0),
             contamination=self.tissue,
         )
-        experiment = draw_counts(genome, sheet, litter_noise=self.litter_noise, seed=seed, tests=["parent", "strain"])
+        noise = {"litter_noise": self.litter_noise}
+        if self.odd_litters:
+            by_litter = rng.standard_t(4, (genes, len(sheet)))[:, pd.factorize(sheet["litter"])[0]]
+            noise = {"shift": self.litter_noise * by_litter * np.sqrt(2 * genome[["rho"]].to_numpy())}
+        experiment = draw_counts(genome, sheet, seed=seed, tests=["parent", "strain"], **noise)
         if self.lanes > 1:
             experiment = split_into_lanes(experiment, self.lanes, seed=seed)
         in_mother = genome["in_mother"]

@@ -68,6 +68,17 @@ def test_noise_that_a_litter_shares_is_not_imprinting(method):
         assert false_strain_share(genes, genome) < 0.075
 
 
+def test_where_litters_can_be_odd_one_cross_alone_makes_no_call():
+    genome, sheet = realistic_genome(6000, seed=5), sample_sheet(4, 4)
+    by_cross = np.random.default_rng(5).standard_t(3, (len(genome), 2)) * np.sqrt(2 * genome[["rho"]].to_numpy())
+    genes = trecase.fit(draw_counts(genome, sheet, shift=np.repeat(by_cross, 4, axis=1), **QUICK))
+    noted = genes["note"].str.contains("only one cross")
+    assert genes["crosses_agree"][imprinted(genes)].all()
+    assert noted.any()
+    assert (genome["b1"][noted] == 0).mean() > 0.5
+    assert true_and_false(genes, genome)[0] > 30
+
+
 def test_lanes_give_the_calls_of_their_sum():
     _, experiment, genes = clean()
     in_lanes = trecase.fit(split_into_lanes(experiment, 3))

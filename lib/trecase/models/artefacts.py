@@ -33,6 +33,7 @@ class Artefacts(NamedTuple):
         unbounded: for each cause that could make a gene wholly maternal, the genes that it concerns.
         study: that of the fit, from whose `centre` the effects and ranges are measured.
         maternal_tissue, maternal_rna: as in `CallRecord`.
+        odd_litters: shared noise has heavy tails, so that one cross alone can show a large effect.
     """
 
     ranges: Floats
@@ -41,6 +42,7 @@ class Artefacts(NamedTuple):
     study: Study
     maternal_tissue: TissueSetting
     maternal_rna: bool
+    odd_litters: bool = False
 
 
 def parent_artefacts(study: Study, genome: Genome) -> Artefacts:
@@ -71,7 +73,7 @@ def parent_artefacts(study: Study, genome: Genome) -> Artefacts:
         "no_chromosome": _could_be_one_copy(study),
     }
     ranges[np.abs(ranges) < _NEGLIGIBLE] = 0
-    return Artefacts(ranges, by_tissue, unbounded, study, setting, maternal_rna)
+    return Artefacts(ranges, by_tissue, unbounded, study, setting, maternal_rna, odd_litters=background.tail > 0)
 
 
 def _tissue_setting(study: Study) -> TissueSetting:

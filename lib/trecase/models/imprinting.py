@@ -40,6 +40,11 @@ def call_imprinting(results: GeneResults, artefacts: Artefacts) -> Imprinting:
     settings = study.experiment.settings
     plain, p = results["imprinting", "plain_p"], results["imprinting", "p"]
     tested = np.isfinite(effect + results["parent", "p"])
+    shares, expected = _maternal_shares(study)
+    agree = pd.array(np.prod(shares - expected, axis=0) > 0, "boolean")
+    one_cross = ~agree.to_numpy(bool) & artefacts.odd_litters
+    agree[~tested] = None
+    plain, p = np.where(one_cross, 1.0, [plain, p])
     reasons = {reason: genes & (effect < 0) for reason, genes in artefacts.unbounded.items()}
     withheld = np.any([np.zeros_like(tested), *reasons.values()], axis=0)
     reasons["within_tissue"] = artefacts.by_tissue & (effect < 0) & ~withheld
@@ -50,7 +55,6 @@ def call_imprinting(results: GeneResults, artefacts: Artefacts) -> Imprinting:
     imprinted = fdr <= settings.fdr
     unconfirmed = {reason: genes & in_counts & ~imprinted for reason, genes in reasons.items()}
 
-    shares, expected = _maternal_shares(study)
     opposite = results["parent_female", "estimate"] * results["parent_male", "estimate"] < 0
     sexes_agree = ~(opposite & (results["sex_parent", "p"] < settings.fdr))
     calls = {
@@ -65,8 +69,6 @@ def call_imprinting(results: GeneResults, artefacts: Artefacts) -> Imprinting:
         "strong": inner_end > logit(settings.min_effect),
     }
     calls |= {"biallelic": tested & ~imprinted & _biallelic(study, results, shares), "undetermined": tested}
-    agree = pd.array(np.prod(shares - expected, axis=0) > 0, "boolean")
-    agree[~tested] = None
     call = first_true(calls, "")
     return Imprinting(
         call,
@@ -78,7 +80,8 @@ def call_imprinting(results: GeneResults, artefacts: Artefacts) -> Imprinting:
         agree,
         np.array([~np.any([call == UNCONFIRMED, *artefacts.unbounded.values()], axis=0), ~withheld])
         & tested
-        & sexes_agree,
+        & sexes_agree
+        & ~one_cross,
     )
 
 
