@@ -263,7 +263,7 @@ def test_each_test_stands_beside_its_own_effect(reader, named):
     assert card["Strain effect"][0] == "higher in A (inbreds)"
     lines = {"Between an F1's alleles": ("strain", "strain_allelic"), "Between the inbreds": ("strain_total",) * 2}
     for line, (effect, test) in lines.items():
-        numbers = (f"{gene[f'{effect}_log2fc{part}']:.2f}" for part in ("", "_low", "_high"))
+        numbers = (f"{gene[f'{effect}_log2fc{part}']:z.2f}" for part in ("", "_low", "_high"))
         assert card[line][0].replace("−", "-").startswith("log2 B / A = {} ({} to {}), or ".format(*numbers))
         assert float(card[line][1].removeprefix("FDR ")) == pytest.approx(gene[f"{test}_fdr"], rel=0.05)
 

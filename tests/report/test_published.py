@@ -19,7 +19,7 @@ from trecase.report.front import write_front_page
 from trecase.report.handover import Results
 from trecase.tables import patterns
 
-pytestmark = needs_shared
+pytestmark = [needs_shared, pytest.mark.slow]
 
 
 class Report:

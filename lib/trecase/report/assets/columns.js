@@ -1,7 +1,7 @@
 // What is shown of a gene's results in one level. Each test stands beside its own effect.
 const orBlank = (format) => (x) => (Number.isNaN(x) ? "" : format(x));
-const asPercent = orBlank((x) => `${(100 * x).toFixed(x > 0.99 || x < 0.01 ? 1 : 0)}%`);
-const asFold = orBlank((x) => x.toFixed(2).replace("-", "−"));
+const asPercent = orBlank((x) => `${(100 * x).toFixed(x > 0.9 || x < 0.1 ? 1 : 0)}%`);
+const asFold = orBlank((x) => x.toFixed(2).replace("-0.00", "0.00").replace("-", "−"));
 const asFdr = orBlank((x) => (x < 0.001 ? x.toExponential(1) : x.toPrecision(2)));
 const asCount = orBlank((x) => Math.round(x).toLocaleString("en"));
 const asCall = (call) => call.replace("_", ", ") || "not tested";
