@@ -118,7 +118,6 @@ def strain_b_name(samples: pd.DataFrame) -> str:
     return " or ".join(names) if len(names) <= _MOST_STRAINS else "Each pair's second strain's"
 
 
-def main_columns(table: pd.DataFrame, split_by: str | None, *, empty: bool = False) -> pd.DataFrame:
-    """Those that `columns.MAIN` lists. Unless `empty` ones are wanted, only those that hold something."""
-    names = (name for name in ("gene", split_by, *MAIN) if name in table)
-    return table[[name for name in names if empty or name == "gene" or holds_values(table[name])]]
+def main_columns(table: pd.DataFrame, split_by: str | None) -> pd.DataFrame:
+    """The gene, the level, and those of `columns.MAIN` that hold something."""
+    return table[["gene", *(name for name in (split_by, *MAIN) if name in table and holds_values(table[name]))]]

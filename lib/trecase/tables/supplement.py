@@ -29,7 +29,9 @@ def sheets(
     kept = selected["tested"].flags | (not levels[0].name)
     several_pairs = len({level.strains for level in levels}) > 1
     genes = stacked(levels, [_rows(level, rows, several_pairs) for level, rows in zip(levels, kept, strict=True)])
-    if genes["strain_allelic_fdr"].equals(genes["strain_fdr"]):  # that test has no other part
+    if "strain_allelic_fdr" in genes and genes["strain_allelic_fdr"].equals(
+        genes.get("strain_fdr")
+    ):  # that test has no other part
         del genes["strain_allelic_fdr"]
     tables = {"genes": main_columns(genes, levels[0].whole.settings.level_column)}
     if compared is not None:
@@ -43,15 +45,15 @@ def sheets(
 
 
 def _rows(level: Level, kept: np.ndarray, several_pairs: bool) -> pd.DataFrame:
-    table = main_columns(level.table, None, empty=True)[kept]
-    called = table["imprinting"] != ""
-    parts = {"": "", "_low": "_high", "_high": "_low"}
-    return table.join(cross_reads(level.study, np.flatnonzero(kept))).assign(
-        **{f"maternal_share{x}": share(-table[f"parent_log2fc{y}"]).where(called) for x, y in parts.items()},
+    table, ends = level.table, {"": "", "_low": "_high", "_high": "_low"}
+    tested = table["imprinting"] != ""
+    table = table.assign(
+        **{f"maternal_share{x}": share(-table[f"parent_log2fc{y}"]).where(tested) for x, y in ends.items()},
         **dict(zip(("strain_a", "strain_b"), level.strains, strict=True)) if several_pairs else {},
-        higher_strain=higher_strain_names(level)[kept],
-        known=level.whole.genes["known"][kept],
+        higher_strain=higher_strain_names(level),
+        known=level.whole.genes["known"],
     )
+    return main_columns(table, None)[kept].join(cross_reads(level.study, np.flatnonzero(kept)))
 
 
 def _key(tables: dict[str, pd.DataFrame], level: Level, several_pairs: bool) -> pd.DataFrame:
