@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 _LARGE = 200_000  # rows
 
@@ -15,8 +16,16 @@ def first_true(conditions: Mapping[str, Any], otherwise: str) -> np.ndarray:
     return np.array([*conditions, otherwise], object)[np.select(list(conditions.values()), range(len(conditions)), -1)]
 
 
+def release_memory() -> None:
+    """Hand freed memory back to the system. The gaps that the levels' arrays leave are too small for a large table."""
+    pa.default_memory_pool().release_unused()
+    pa.system_memory_pool().release_unused()  # which trims the heap of NumPy too
+
+
 def stack(parts: Iterable[Mapping[str, Any]], sizes: list[int]) -> dict[str, Any]:
     """The parts' columns end to end, each part being dropped once it is copied. Numbers that are all NaN are None."""
+    if sum(sizes) > _LARGE:
+        release_memory()
     numbers: dict[str, Any] = {}
     others: dict[str, list[pd.Series]] = {}
     for part, size, end in zip(parts, sizes, np.cumsum(sizes), strict=True):

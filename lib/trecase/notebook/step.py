@@ -13,6 +13,7 @@ import trecase
 from trecase import bundled
 from trecase.errors import InputError
 from trecase.experiment import Experiment
+from trecase.frames import release_memory
 from trecase.notebook.page import Page
 from trecase.notebook.parameters import Request, requested
 from trecase.report import handover
@@ -51,6 +52,7 @@ class Step(handover.Results, Page):
 
         If it fails, the variables that hold the previous study are deleted, so that no cell shows that one instead.
         """
+        release_memory()  # the previous notebook's
         try:
             if isinstance(self._request, InputError):
                 raise self._request

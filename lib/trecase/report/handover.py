@@ -19,7 +19,7 @@ from pydantic import ConfigDict, TypeAdapter
 
 import trecase
 from trecase.experiment import Experiment, Floats
-from trecase.frames import frame
+from trecase.frames import frame, release_memory
 from trecase.records import Applied, Calls
 from trecase.samples.checks import Checked
 from trecase.settings.file import RECORD
@@ -56,6 +56,7 @@ class Results:
         """Leave `results/NAME.tsv` for the later notebooks and the report, and return the table."""
         copy = self.folder / FOLDER / f"{name}.parquet"
         copy.unlink(missing_ok=True)
+        release_memory()
         no_reads = table["status"] == "no_reads" if name == "imbalance" else None
         write_tsv(table, self.file_for(f"results/{name}.tsv"), without=no_reads)
         filled = table[[column for column, x in table.items() if x.dtype != float or x.notna().any()]]

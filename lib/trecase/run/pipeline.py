@@ -12,13 +12,13 @@ from typing import Any
 
 import nbformat
 import pandas as pd
-import pyarrow
 from nbformat import NotebookNode
 from rich.console import Console
 
 import trecase
 from trecase import bundled, likelihood
 from trecase.errors import InputError
+from trecase.frames import release_memory
 from trecase.report import handover
 from trecase.report.paths import RelativePaths
 from trecase.report.sentences.samples import problem_sentences
@@ -52,7 +52,7 @@ def run(file: Path, output: Path | None, overrides: Mapping[str, str], console: 
             settings, record = _read(file, overrides, folder, progress)
             replaces_other = _replaces_other(folder, whole, record)
             (folder.staging / RECORD).write_text(json.dumps(record), encoding="utf-8")  # the notebooks' settings
-            pyarrow.default_memory_pool().release_unused()
+            release_memory()
             if not _compiled():
                 console.print(_COMPILING)
             executed: dict[str, NotebookNode] = {}
