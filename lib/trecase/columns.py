@@ -52,19 +52,19 @@ EFFECTS = {
 #: Effects that are fitted, and reported only in another's place.
 STAND_INS = {f"strain_total_{sex}": Effect("", on_alleles=False, sex=sex) for sex in ("female", "male")}
 
+_INTERVAL = "The ends of its 95% interval."
 CALLS = {
-    "gene": "The gene, as given.",
-    "chrom": "Its chromosome, as given.",
+    **dict.fromkeys(["gene", "chrom"], "As given."),
     "model": "`trecase` (totals and alleles), `trec` (totals only) or `alleles`.",
     "status": "`ok`, or why the gene was not tested.",
     "imprinting": "`maternal` or `paternal`: the more expressed allele of an imprinted gene. `maternal_unconfirmed`: "
     "maternal in the counts, but something else could explain it, and `note` says what. `biallelic`: each allele gives "
-    "at least 15% in both crosses, and the parent effect is shown to be within `near_balance`. `undetermined`: none of "
-    "these is shown. Empty if imprinting was not tested.",
+    "at least 15% per copy in both crosses, and the effect is shown to be within `near_balance`. Otherwise "
+    "`undetermined`, or empty if not tested.",
     "imprinting_strength": "Of a call. `complete`: the 95% interval lies beyond 90:10. `strong`: beyond `min_effect`. "
     "Otherwise `partial`.",
     "imprinting_shared": "With `split_by`, the level's call when the other levels lend their evidence. It keeps every "
-    "call of `imprinting`, which rests on the level's own.",
+    "call of `imprinting`.",
     "regulation": "With inbreds: `cis`, `trans`, `cis+trans`, `compensatory`, `conserved` or `undetermined`.",
     "x_inactivation": "`escapes`, `inactivated` or `undetermined`, where some females are strongly skewed.",
     "note": "What else could explain an effect, and what would settle it.",
@@ -73,11 +73,10 @@ CALLS = {
 EFFECT_PARTS = {
     "log2fc": "The log2 ratio of {}.",
     "log2fc_se": "Its standard error.",
-    "log2fc_low": "The lower end of its 95% interval.",
-    "log2fc_high": "The upper end of its 95% interval.",
+    **dict.fromkeys(["log2fc_low", "log2fc_high"], _INTERVAL),
 }
 MAIN_EFFECT_PARTS = {
-    "log2fc_df": "The degrees of freedom of the t distribution that goes with the standard error.",
+    "log2fc_df": "The degrees of freedom of its standard error.",
     "min_effect_p": "The p-value against an effect of at most `min_effect`.",
     "min_effect_fdr": "Its false discovery rate.",
 }
@@ -85,8 +84,8 @@ IMPRINTING = {
     "maternal_share_ab": "The maternal share of the reads, uncorrected, in the cross whose mother is strain A.",
     "maternal_share_ba": "The same in the cross whose mother is strain B.",
     "crosses_agree": "Whether both crosses lean to the same parent, once dose, skew and bias are allowed for.",
-    "imprinting_p": "The p-value behind the call: `parent` in genes with allele counts, against effects of up to "
-    "51:49. It is 1 if something else could make the gene wholly maternal.",
+    "imprinting_p": "The p-value behind the call, against effects of up to 51:49. It is 1 if something else could make "
+    "the gene wholly maternal, or if one odd litter could explain it.",
     "imprinting_fdr": "The false discovery rate of the call, which is never below `parent_fdr`.",
 }
 #: The columns that each test has after its name.
@@ -100,33 +99,30 @@ TEST_PARTS = {
     "lambda": "With `method: paper`, the factor by which the statistic is divided.",
 }
 OTHERS = {
-    "escape_p": "The p-value behind `x_inactivation`.",
-    "escape_fdr": "The false discovery rate of `x_inactivation`.",
+    **dict.fromkeys(["escape_p", "escape_fdr"], "The test behind `x_inactivation`."),
     "loglik": "The log-likelihood of the full model, constants included.",
     "phi": "The dispersion of totals.",
     "rho": "The dispersion of allele counts.",
     "mean_total": "Reads per sample.",
     "mean_allelic": "Allele-specific reads per F1 sample.",
-    "strain_between_p": "With `split_by`, the p-value against the same strain effect in every level.",
-    "strain_between_fdr": "The false discovery rate against the same strain effect in every level.",
-    "parent_between_p": "With `split_by`, the p-value against the same parent effect in every level.",
-    "parent_between_fdr": "The false discovery rate against the same parent effect in every level.",
-    "symbol": "The gene's symbol, if `genes` gives one.",
-    "start": "Its first base, if `genes` gives it.",
-    "end": "Its last base, if `genes` gives it.",
+    **{
+        f"{effect}_between_{part}": f"The test of whether the {effect} effect differs between levels."
+        for effect in MAIN_EFFECTS
+        for part in ("p", "fdr")
+    },
+    **dict.fromkeys(["symbol", "start", "end"], "As in the gene table."),
 }
 SHEET = dict.fromkeys(["sample", "mother", "father", "sex", "assay"], "As in the sample sheet.")
 #: The verdicts of the sample checks, and the figures behind them.
 CHECKS = {
     "used": "Whether the sample is analysed.",
-    "problem": "Why it is not; or what it was added to, or what the data cannot settle.",
+    "problem": "Why it is not, what it was added to, or what the data cannot settle.",
     "added_to": "The sum that the row is part of, named after its first row.",
     "reads": "The sum of its totals.",
     "allelic_reads": "The sum of its allele-specific reads.",
     **dict.fromkeys(
         ["autosome_share", "x_share", "mito_share"],
-        "Strain B's share in the median gene with 8 allele-specific reads, or else in the pooled reads. "
-        "Xist is left out, and `mito` includes chloroplasts.",
+        "Strain B's share in the median gene, or else in the pooled reads, without Xist. `mito` includes chloroplasts.",
     ),
     **dict.fromkeys(
         ["autosome_expected", "x_expected", "mito_expected"], "The share that the label predicts; none for two X."
@@ -142,8 +138,7 @@ CHECKS = {
 #: What is estimated for each sample.
 SAMPLES = {
     "tau": "An F1 female's share of cells whose maternal X is active.",
-    "tau_low": "The lower end of its 95% interval.",
-    "tau_high": "The upper end of its 95% interval.",
+    **dict.fromkeys(["tau_low", "tau_high"], _INTERVAL),
     "tau_genes": "The genes behind it.",
     "centre": "Strain B's share per copy in the sample's typical gene, from which effects are measured.",
     "maternal_tissue": "The share of reads from maternal tissue.",
@@ -151,29 +146,25 @@ SAMPLES = {
     "allelic_noise": "The variance of its allele counts over the typical replicate's. From 2, it is a poor library.",
     "total_noise": "The same for its totals.",
 }
-_AGAINST_EQUAL = {"p": "The p-value against the same {} effect in {}.", "fdr": "Its false discovery rate."}
 LEVELS = {
-    "gene": "The gene, as given.",
-    "symbol": "Its symbol, if `genes` gives one.",
-    "chrom": "Its chromosome, as given.",
+    **dict.fromkeys(["gene", "symbol", "chrom"], "As given."),
     "pattern": "Its imprinting over the levels in which it was tested, by `imprinting_shared`. `everywhere`: from one "
     "parent in each. `some_levels`: shown to be weaker in a level without a call. `switches`: maternal in one level "
     "and paternal in another. `somewhere`: imprinted, but none of these is shown. Otherwise `maternal_unconfirmed` "
     "(in some level), `biallelic` (in each) or `undetermined`.",
     "imprinted_anywhere": "Whether it has a call in some level, and `anywhere_fdr` is within `fdr`.",
     "anywhere_fdr": "The false discovery rate, among genes, against imprinting in no level.",
-    "levels_tested": "The levels in which imprinting was tested.",
-    "levels_maternal": "Those in which it is `maternal`.",
-    "levels_paternal": "Those in which it is `paternal`.",
-    "levels_maternal_unconfirmed": "Those in which it is `maternal_unconfirmed`.",
-    "levels_biallelic": "Those in which it is `biallelic`.",
-    "maternal_in": "The names of the levels in which it is `maternal`.",
-    "paternal_in": "The names of the levels in which it is `paternal`.",
+    "levels_tested": "The number of levels in which imprinting was tested.",
+    **dict.fromkeys(
+        ["levels_maternal", "levels_paternal", "levels_maternal_unconfirmed", "levels_biallelic"],
+        "The number of levels with that call.",
+    ),
+    **dict.fromkeys(["maternal_in", "paternal_in"], "The names of the levels with that call."),
     **{
-        f"{effect}_{test}_{part}": meaning.format(effect, levels)
-        for test, levels in (("between", "every level"), ("contrast", "the two levels of `contrast`"))
+        f"{effect}_{test}_{part}": f"The test of whether the {effect} effect differs between {levels}."
+        for test, levels in (("between", "levels"), ("contrast", "the two levels of `contrast`"))
         for effect in ("parent", "strain")
-        for part, meaning in _AGAINST_EQUAL.items()
+        for part in ("p", "fdr")
     },
 }
 IMBALANCE = {
@@ -185,11 +176,9 @@ IMBALANCE = {
     "bias_source": "Where that comes from. In order of precedence: `dna`, `table`, `inbreds` (the genome's bias and "
     "the gene's misassigned reads), `genome` or `none`.",
     "expected": "Strain B's share without imbalance: the bias, combined with the parents' doses or the skew.",
-    "reads_a": "Strain A's reads, summed over the cross.",
-    "reads_b": "Strain B's reads, summed over the cross.",
+    **dict.fromkeys(["reads_a", "reads_b"], "That strain's reads, summed over the cross."),
     "theta": "Strain B's share after correction, so that 0.5 is balance.",
-    "low": "The lower end of its 95% interval.",
-    "high": "The upper end of its 95% interval.",
+    **dict.fromkeys(["low", "high"], _INTERVAL),
     "p": "The p-value against balance.",
     "fdr": "Its false discovery rate.",
 }
@@ -225,8 +214,7 @@ SUPPLEMENT = {
         for parent in ("maternal", "paternal")
     },
     "maternal_share": "The model's maternal share per copy, free of strain effects and bias.",
-    "maternal_share_low": "The lower end of its 95% interval.",
-    "maternal_share_high": "The upper end of its 95% interval.",
+    **dict.fromkeys(["maternal_share_low", "maternal_share_high"], _INTERVAL),
     "higher_strain": "Where `strain_fdr` is within `fdr`: by the F1's alleles, unless only the totals differ.",
 }
 #: The columns of the workbook's genes, after the gene and the level. Each test follows its own effect.

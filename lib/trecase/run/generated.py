@@ -18,10 +18,8 @@ _OPENING = """\
 
 <!-- Written by `python -m trecase.run.generated` from lib/trecase/settings. -->
 
-A settings file is YAML, with one `key: value` a line. Only `counts` and `samples` are required. Paths are
-relative to the file, and an unknown key is an error. `--set KEY=VALUE` replaces a value for one run. Each key
-is also a parameter of the notebooks, and a key of the dict that `trecase.load` takes. `params/templates/` has
-a file for each common design.
+A settings file is YAML, and `params/templates/` has one for each common design. Only `counts` and `samples` are
+required. Paths are relative to the file, and an unknown key is an error. `trecase.load` also takes a dict.
 """
 _HEADINGS = {
     "InputSettings": "Input",

@@ -80,7 +80,7 @@ class InputSettings(BaseModel):
         None, description="Table with `transcript` and `gene`, or a GTF, for salmon and kallisto."
     )
     strandedness: Annotated[Literal["auto", "unstranded", "forward", "reverse"], Lowered] = Field(
-        "auto", description="How to count alignments, or which of STAR's three count columns to read."
+        "auto", description="For alignments and STAR's counts: `auto`, `unstranded`, `forward` or `reverse`."
     )
     bias: Path | None = Field(
         None,
@@ -125,7 +125,7 @@ class AnalysisSettings(BaseModel):
         "moderated", description="`moderated` shares dispersions between genes; `paper` is Zou et al. 2014."
     )
     calibration: Annotated[Literal["permutation", "genomic_control", "none"], Lowered] = Field(
-        "permutation", description="How `method: paper` calibrates its statistics."
+        "permutation", description="For `method: paper`: `permutation`, `genomic_control` or `none`."
     )
     null_statistics: int = Field(
         200_000,
@@ -150,11 +150,11 @@ class AnalysisSettings(BaseModel):
     min_allelic: float = Field(
         5,
         ge=0,
-        description="A gene's allele counts are used if some F1 has this many allele-specific reads, or (by default) "
-        "all together have four times as many.",
+        description="A gene's allele counts are used if some F1 has this many, or (by default) all together have "
+        "four times as many.",
     )
     min_effect: float = Field(
-        0.7, gt=0.5, lt=1, description="The allele's share in the minimum-effect tests: 0.7 is 70:30."
+        0.7, gt=0.5, lt=1, description="A `strong` call is shown to lie beyond this share: 0.7 is 70:30."
     )
     near_balance: float = Field(
         0.65,
