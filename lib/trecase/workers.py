@@ -36,6 +36,8 @@ class Workers:
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
         """The results, in the order of `items`. The function must be picklable and release the GIL."""
+        if self.threads == 1 and self.scheduler is None:
+            return list(map(function, items))
         with self._executor() as executor:
             return list(executor.map(function, list(items)))
 

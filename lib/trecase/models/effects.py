@@ -10,7 +10,7 @@ from trecase.columns import EFFECTS, STAND_INS
 from trecase.experiment import Floats
 from trecase.likelihood.counts import Counts
 from trecase.likelihood.model import Model
-from trecase.models.moderated.dispersion import GRID_TOLERANCE, Posterior
+from trecase.models.moderated.dispersion import Posterior
 from trecase.models.pvalues import rough_t_tail
 from trecase.models.results import Columns
 from trecase.settings import Settings
@@ -31,6 +31,7 @@ class Dispersions:
     inflation: Floats  # of variances
     posterior: Posterior | None = None  # with the dispersions on its `grid`, gives more exact small p-values
     grid: Floats | None = None
+    peaks: Floats | None = None  # of the full model, on that grid
 
 
 def measure(
@@ -100,11 +101,10 @@ class _Profile:
 
     def _tail(self, genes: np.ndarray, values: Floats) -> Floats:
         """The one-sided p-value of each value, by the likelihood ratio."""
-        posterior, grid = self.noise.posterior, self.noise.grid
-        if posterior is None or grid is None:
+        posterior, grid, peaks = self.noise.posterior, self.noise.grid, self.noise.peaks
+        if posterior is None or grid is None or peaks is None:
             return stdtr(self.noise.df[genes], -self._root(genes, values))
-        peaks = self.counts[genes].fit(self.model.full, grid[genes], tolerance=GRID_TOLERANCE).loglik
-        return posterior[genes].p_value(2 * (peaks - self._height(genes, values, grid[genes])), 1) / 2
+        return posterior[genes].p_value(2 * (peaks[genes] - self._height(genes, values, grid[genes])), 1) / 2
 
     def interval(self) -> tuple[Floats, Floats]:
         critical = critical_t(self.noise.df)

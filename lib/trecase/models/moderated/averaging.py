@@ -97,19 +97,17 @@ def _test(model: Model, settings: Settings, sizes: Collection[str], piece: _Piec
         points[:, :, 2] = np.exp(np.clip(in_step, GRID[0], GRID[-1]))
         typical[:, 0, 2], df = controls.typical, np.minimum(df, controls.df + df / 2)
 
+    known = posterior.design and posterior.design.same_as(model.full)
+    full = posterior.peaks if known else counts.fit(model.full, points, tolerance=GRID_TOLERANCE).loglik
     columns = measure(
         model,
         counts,
-        Dispersions(typical, df, posterior.inflation, posterior, points),
+        Dispersions(typical, df, posterior.inflation, posterior, points, full),
         piece.artefacts,
         settings,
         sizes,
     )
     columns["model", "dispersion"] = posterior.typical
-    if not model.nulls:
-        return columns
-    known = posterior.design and posterior.design.same_as(model.full)
-    full = posterior.peaks if known else counts.fit(model.full, points, tolerance=GRID_TOLERANCE).loglik
     statistics: dict[bytes, Floats] = {}  # in a small design, several tests have one null
     for test, null in model.nulls.items():
         key = null.linear.tobytes()

@@ -42,7 +42,7 @@ def fit_prior(evidence: Floats, log_depth: Floats, nodes: Floats) -> Floats:
 
     @lru_cache(maxsize=2)
     def evaluate(*point: float) -> tuple[float, Floats, Floats]:
-        """Minus the log posterior of the standardised parameters, its gradient, and the information."""
+        """Minus the log posterior of the standardised parameters, its gradient, and each gene's part in that."""
         z = np.array(point)
         shape, log_odds = np.hsplit(usual + leeway * (z + nudges), [len(_PARAMETERS)])
         shares = softmax(np.pad(log_odds, [(0, 0), (1, 0)]), axis=1)
@@ -50,15 +50,18 @@ def fit_prior(evidence: Floats, log_depth: Floats, nodes: Floats) -> Floats:
         tables[:, 1:] = (tables[:, 1:] - tables[:, :1]) / 1e-5
         sums = np.hstack([t.reshape(len(t), -1) @ member.T for t, member in zip(tables, members, strict=True)])
         scores = sums[1:] / sums[0]
-        information = np.einsum("pg,qg->pq", scores, scores) + np.eye(len(z))
-        return z @ z / 2 - np.log(sums[0]).sum(), z - scores.sum(axis=1), information
+        return z @ z / 2 - np.log(sums[0]).sum(), z - scores.sum(axis=1), scores
 
     def loss(z: Floats) -> tuple[float, Floats]:
         return evaluate(*z)[:2]
 
+    def information(z: Floats) -> Floats:
+        scores = evaluate(*z)[2]
+        return scores @ scores.T + np.eye(len(z))
+
     # Scoring is quick where the prior fits the genome well, and BFGS finishes where it does not.
     options = {"gtol": _FLAT, "initial_trust_radius": 2.0, "maxiter": 15}
-    z = minimize(loss, 0 * usual, jac=True, hess=lambda z: evaluate(*z)[2], method="dogleg", options=options).x
+    z = minimize(loss, 0 * usual, jac=True, hess=information, method="dogleg", options=options).x
     z = minimize(loss, z, jac=True, method="BFGS", options={"gtol": _FLAT}).x
     return _masses((usual + leeway * z)[None, : len(_PARAMETERS)], depths, nodes)[0][bins]
 
