@@ -43,7 +43,8 @@ class Workers:
 
     def each(self, function: Callable[[Item], Result], levels: Mapping[str, Item]) -> dict[str, Result]:
         """Each level's result, on this machine's threads: one's Python runs while another is in a kernel."""
-        with ThreadPoolExecutor(min(self.threads or 1, _LEVELS_AT_ONCE)) as pool:
+        at_once = 1 if self.scheduler else _LEVELS_AT_ONCE  # a Dask client can fail to connect while another leaves
+        with ThreadPoolExecutor(min(self.threads or 1, at_once)) as pool:
             return dict(zip(levels, (pool.map if len(levels) > 1 else map)(function, levels.values()), strict=True))
 
     @contextmanager
