@@ -79,7 +79,8 @@ def test_any_table_survives(tmp_path, monkeypatch):
     book = openpyxl.load_workbook(tmp_path / "t.xlsx")
     assert book.sheetnames == ["t", "t 2", "empty"]
     text, p, reads, flag = zip(*list(book["t"].values)[1:], *list(book["t 2"].values)[1:], strict=True)
-    assert [x and unescape(x) for x in text] == [x or None for x in columns["text"]]
+    # openpyxl leaves the codes of control letters in, but takes out that of the underscore.
+    assert [*(x and unescape(x) for x in text[:-1]), text[-1]] == [x or None for x in columns["text"]]
     assert p == (0, -1.23457e-200, None, 0, None, 1)
     assert list(reads) == columns["reads"] and flag == (True, None, False, True, True, False)
     assert (book["t"]["A2"].data_type, book["t"]["A2"].number_format) == ("s", "@")
@@ -96,6 +97,23 @@ def test_libreoffice_shows_the_text_intact(results, book, tmp_path):
     assert list(shown["key"]["meaning"]) == list(book["key"]["meaning"])
     assert {name: table.shape for name, table in shown.items()} == {name: table.shape for name, table in book.items()}
     np.testing.assert_allclose(pd.to_numeric(shown["genes"]["parent_p"]), results.fitted["parent_p"], rtol=1e-2)
+
+
+@pytest.mark.skipif(not shutil.which("Rscript"), reason="needs R on PATH")
+@pytest.mark.parametrize("reader", ["openxlsx::read.xlsx", "readxl::read_excel"])
+def test_r_finds_each_value_in_its_row_and_column(results, book, reader, tmp_path):
+    code = f"""
+        if (!requireNamespace("{reader.partition(":")[0]}")) quit(status = 77)
+        write.csv({reader}(commandArgs(TRUE)[1]), commandArgs(TRUE)[2], row.names = FALSE, na = "")
+    """
+    done = subprocess.run(["Rscript", "-e", code, results.folder / "results" / "genes.xlsx", tmp_path / "genes.csv"])
+    if done.returncode == 77:
+        pytest.skip(f"needs {reader}")
+    read, genes = pd.read_csv(tmp_path / "genes.csv", keep_default_na=False, na_values=""), book["genes"]
+    assert genes.isna().any(axis=None)
+    pd.testing.assert_frame_equal(read.drop(columns="gene"), genes.drop(columns="gene"), check_dtype=False)
+    plain = ~genes["gene"].str.contains("[ _]")  # each reader has its own way with spaces and escapes
+    assert list(read["gene"][plain].fillna("NA")) == list(genes["gene"][plain])
 
 
 @pytest.mark.skipif(not shutil.which("bedtools"), reason="needs bedtools on PATH")

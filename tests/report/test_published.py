@@ -57,9 +57,16 @@ class Report:
             if name not in names:
                 return pd.DataFrame(columns=columns)
             xml = book.read(f"xl/worksheets/sheet{names.index(name) + 1}.xml").decode()
-        key = pd.read_excel(self.results.folder / "results" / "genes.xlsx", "key").dropna()
-        rows = (re.findall("<c(?:/>|.*?<[tv]>(.*?)</.*?c>)", row) for row in xml.split("<row>")[1:])
-        return pd.DataFrame(rows, columns=key["column"][key["sheet"] == "genes"]).reindex(columns=columns)
+            strings = re.findall("<t[^>]*>(.*?)</t>", book.read("xl/sharedStrings.xml").decode(), re.DOTALL)
+        headings = re.findall(r'<c r="([A-Z]+)1"[^>]*><v>(\d+)', xml[: xml.index("</row>")])
+        table = {
+            strings[int(heading)]: {
+                row: strings[int(x)] for row, x in re.findall(rf'<c r="{letters}(\d+)"[^>]*><v>(\d+)', xml)[1:]
+            }
+            for letters, heading in headings
+            if strings[int(heading)] in columns
+        }
+        return pd.DataFrame(table, columns=columns)
 
     def check_track(self, name, genes):
         """Those of the genes that have a place are in the tracks."""

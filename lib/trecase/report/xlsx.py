@@ -15,10 +15,11 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 import xlsxwriter
-from xlsxwriter.utility import xl_range
+from xlsxwriter.utility import xl_col_to_name, xl_range
 
 _SHEET_ROWS, _ROWS_AT_ONCE, _CELL_LETTERS = 1_048_575, 16_384, 32_767
 _DIGITS = 6
+_STRINGS = "xl/sharedStrings.xml"
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")  # or read as such a letter's code
 
 
@@ -39,40 +40,52 @@ def write_workbook(sheets: dict[str, pd.DataFrame], path: Path) -> None:
                 sheet.freeze_panes(1, 1)
                 sheet.autofilter(0, 0, len(rows), rows.shape[1] - 1)
     with ZipFile(frame) as source, ZipFile(path, "w", ZIP_DEFLATED, compresslevel=1) as target:
-        for name in source.namelist():
+        strings = re.findall("<si>.*?</si>", source.read(_STRINGS).decode(), re.DOTALL)
+        for name in sorted(source.namelist(), key=lambda name: name == _STRINGS):
             with target.open(name, "w") as file:
                 xml = source.read(name).decode()
-                for piece in _filled(xml, parts[name], text.xf_index) if name in parts else [xml]:
+                if name == _STRINGS:  # which the sheets have added to by now
+                    xml = f"{xml.partition(' count=')[0]}>{''.join(strings)}</sst>"
+                for piece in _filled(xml, parts[name], text.xf_index, strings) if name in parts else [xml]:
                     file.write(piece.encode())
 
 
-def _filled(xml: str, table: pd.DataFrame, text_style: int) -> Iterator[str]:
-    """A sheet's XML, with the table's rows after its headings."""
+def _filled(xml: str, table: pd.DataFrame, text_style: int, strings: list[str]) -> Iterator[str]:
+    """A sheet's XML, with the table's rows after its headings. R's openxlsx needs every cell's address."""
     head, end, tail = xml.partition("</sheetData>")
     yield re.sub('(?<=<dimension ref=")[^"]+', xl_range(0, 0, len(table), table.shape[1] - 1), head)
-    columns = [_cells(values, text_style) for _, values in table.items()]
+    columns = {xl_col_to_name(k): _cells(x, text_style, strings) for k, (_, x) in enumerate(table.items())}
     for start in range(0, len(table), _ROWS_AT_ONCE):
-        cells = (distinct.take(which[start:][:_ROWS_AT_ONCE]) for distinct, which in columns)
-        rows = _joined("<row>", *cells, "</row>", null_handling="replace", null_replacement="<c/>")
+        numbers = _texts(np.arange(start, min(start + _ROWS_AT_ONCE, len(table))) + 2)
+        cells = (
+            _joined(f'<c r="{letters}', numbers, distinct.take(which[start:][:_ROWS_AT_ONCE]))
+            for letters, (distinct, which) in columns.items()
+        )
+        rows = _joined('<row r="', numbers, '">', *cells, "</row>", null_handling="replace")
         yield "".join(rows.to_pylist())
     yield end + tail
 
 
-def _cells(values: pd.Series, text_style: int) -> tuple[pa.Array, pa.Array]:
-    """A column's distinct cells, and which of them each row has; null for an empty one."""
+def _cells(values: pd.Series, text_style: int, strings: list[str]) -> tuple[pa.Array, pa.Array]:
+    """A column's distinct cells, less their addresses, and which of them each row has; null for an empty one.
+
+    Text is added to the workbook's `strings`, since openxlsx leaves `&amp;` in text that stands in its cell.
+    """
     if values.dtype.kind in "iuf":
         numbers = values.to_numpy(float, na_value=np.nan)
         values = pd.Series(np.where(np.isfinite(numbers), numbers, np.nan))
     which, distinct = pd.factorize(values)
     if values.dtype.kind == "f":
-        cells = _joined("<c><v>", _numbers(distinct.to_numpy()), "</v></c>")
+        cells = _joined('"><v>', _numbers(distinct.to_numpy()), "</v></c>")
     elif values.dtype.kind == "b":
-        cells = pa.array([f'<c t="b"><v>{int(x)}</v></c>' for x in distinct], pa.string())
+        cells = pa.array([f'" t="b"><v>{int(x)}</v></c>' for x in distinct], pa.string())
     else:
         texts = (_NOT_IN_XML.sub(lambda x: f"_x{ord(x[0]):04X}_", str(x)[:_CELL_LETTERS]) for x in distinct.tolist())
         space = {True: "", False: ' xml:space="preserve"'}
-        inner = [f"<is><t{space[x == x.strip()]}>{escape(x)}</t></is></c>" if x else None for x in texts]
-        cells = _joined(f'<c s="{text_style}" t="inlineStr">', pa.array(inner, pa.string()))
+        places = _texts(len(strings) + np.arange(len(distinct)))
+        strings += (f"<si><t{space[x == x.strip()]}>{escape(x, quote=False)}</t></si>" for x in texts)
+        cells = _joined(f'" s="{text_style}" t="s"><v>', places, "</v></c>")
+        which[np.isin(which, np.flatnonzero(distinct == ""))] = -1
     return cells, pa.array(which, mask=which < 0)
 
 
