@@ -14,10 +14,11 @@ UNCONFIRMED_NOTES: dict[Unconfirmed, str] = {
     "endosperm": "maternal tissue (seed coat, pericarp) may express it: set `maternal_tissue` to its genes, or `none`",
     "listed": "maternal tissue expresses it: purer samples would settle it",
     "within_tissue": "maternal tissue could explain an effect of this size: purer samples would settle it",
-    "no_chromosome": "it could be of an organelle or a sex chromosome: give its chromosome in `genes`",
+    "no_chromosome": "it could be inherited only from the mother, as in an organelle: give its chromosome in `genes`",
 }
 #: Notes that the report counts, by the effect that they cast doubt on.
 ESCAPE_NOTES = {x: f"escape from X inactivation could explain the {x} effect" for x in ("parent", "strain")}
+ONE_CROSS_NOTE = "only one cross shows it, as an odd litter or batch can cause"
 #: A note that holds for a whole design, which the report says once.
 ONE_DIRECTION_NOTE = "one cross direction: the strain effect is allelic imbalance of any cause"
 
@@ -113,6 +114,8 @@ class CallRecord:
         maternal_tissue: what the settings say of it.
         maternal_rna: the genome shows maternal tissue, or an excess of maternal reads such as an egg's RNA gives.
         unconfirmed: the `maternal_unconfirmed` genes by reason. A gene can have several.
+        odd_litters: shared noise has heavy tails, so a call needs both crosses to lean to the same parent.
+        one_cross: the genes with a significant parent effect that have no call for that reason.
     """
 
     imprinting: bool
@@ -120,6 +123,8 @@ class CallRecord:
     maternal_tissue: TissueSetting
     maternal_rna: bool
     unconfirmed: dict[Unconfirmed, int] = field(default_factory=dict)
+    odd_litters: bool = False
+    one_cross: int = 0
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 import trecase
-from report.support import RECORD
+from report.support import RECORD, reported
 from simulated import every, imprinted, study
 from trecase.report.exports import write_exports
 from trecase.report.front import write_front_page
@@ -69,7 +69,7 @@ def test_unconfirmed_genes_are_counted_and_listed_apart(report, tmp_path):
     experiment = cross(plant=PLANTED | {"mean": [0.0] + [1500.0] * 599}, maternal_copies=2)
     experiment = replace(experiment, genes=experiment.genes.assign(chrom=""))
     lines, page = report(experiment)
-    assert "0 maternal and 10 paternal" in lines[0]
+    assert "0 maternal and 10 paternal" in lines[0] and "70:30 per copy" in lines[0]
     assert "set `maternal_tissue` to its genes" in lines[1]
     assert "not counted as imprinted" in page and "male&#39;s X" not in page
     results = Results(tmp_path, experiment, "")
@@ -134,6 +134,23 @@ def test_one_litter_per_cross_is_seen_in_the_genome(report, method):
 )
 def test_shared_noise_that_cannot_be_learnt_is_a_warning(report, design, plant, why):
     assert why in line(report(cross(80, design, plant=plant))[0], "is not allowed for")
+
+
+def test_genes_that_only_one_cross_shows_are_counted(tmp_path):
+    experiment = cross(2000, plant={"mean": 2000.0})
+    odds = 0.15 * np.random.default_rng(0).standard_t(2, (2000, 1))
+    results = reported(tmp_path, shifted(experiment, odds * (experiment.cross == experiment.cross[0])))
+    noted, page = results.fitted["note"].str.contains("only one cross"), (tmp_path / "index.html").read_text()
+    assert noted.sum() > 1 and not imprinted(results.fitted[noted]).any()
+    assert f"That leaves out {noted.sum()} genes" in page and "a call also needed both crosses" in page
+
+
+def test_endosperm_that_shows_maternal_tissue_is_not_told_to_deny_it():
+    experiment = cross(plant=PLANTED, maternal_copies=2)
+    towards_mother = np.where(experiment.samples["mother"] == experiment.strains[1], 0.2, -0.2)
+    notes = trecase.fit(shifted(experiment, towards_mother)).query("imprinting == 'maternal_unconfirmed'")["note"]
+    assert len(notes) >= 10 and notes.str.contains("samples hold maternal").all()
+    assert not notes.str.contains("`none`").any()
 
 
 def test_a_small_genome_of_maternal_rna_is_a_shift_and_no_panel():

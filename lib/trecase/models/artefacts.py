@@ -68,7 +68,7 @@ def parent_artefacts(study: Study, genome: Genome) -> Artefacts:
     maternal_rna = background.tissue_odds > 0 or study.balance.maternal_excess
     unbounded: dict[Unconfirmed, Flags] = {
         "maternal_rna": np.full(size, setting == "unset" and maternal_rna),
-        "endosperm": np.full(size, setting == "unset" and layout.dose > 0.5),
+        "endosperm": np.full(size, setting == "unset" and layout.dose > 0.5 and not maternal_rna),
         "listed": genes["in_maternal_tissue"].to_numpy(bool),
         "no_chromosome": _could_be_one_copy(study),
     }

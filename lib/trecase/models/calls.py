@@ -17,7 +17,7 @@ from trecase.models.pvalues import adjust
 from trecase.models.results import GeneResults
 from trecase.models.sharing import share_evidence
 from trecase.models.table import fit_columns, gene_table
-from trecase.records import ESCAPE_NOTES, ONE_DIRECTION_NOTE, UNCONFIRMED_NOTES, CallRecord, Calls
+from trecase.records import ESCAPE_NOTES, ONE_CROSS_NOTE, ONE_DIRECTION_NOTE, UNCONFIRMED_NOTES, CallRecord, Calls
 from trecase.samples.study import Study
 
 
@@ -46,12 +46,13 @@ def fit_and_call(study: Study) -> pd.DataFrame:
 def _call_level(level: LevelFit, called: Imprinting) -> tuple[dict[str, Any], CallRecord]:
     layout, fdr, tested = level.study.layout, level.study.experiment.settings.fdr, level.status == "ok"
     has_inbreds = (layout.totals & ~layout.f1).any()
+    notes = {text: genes & tested for text, genes in _notes(level, called).items()}
     columns = {
         "imprinting": called.call,
         "imprinting_strength": called.strength,
         "regulation": np.where(tested & has_inbreds, _regulation(level.results, fdr), ""),
         "x_inactivation": x_inactivation(level.results, fdr),
-        "note": _joined({text: genes & tested for text, genes in _notes(level, called).items()}),
+        "note": _joined(notes),
         "maternal_share_ab": called.maternal_shares[0],
         "maternal_share_ba": called.maternal_shares[1],
         "crosses_agree": called.crosses_agree,
@@ -64,6 +65,8 @@ def _call_level(level: LevelFit, called: Imprinting) -> tuple[dict[str, Any], Ca
         maternal_tissue=level.artefacts.maternal_tissue,
         maternal_rna=level.artefacts.maternal_rna,
         unconfirmed={reason: int(genes.sum()) for reason, genes in called.unconfirmed.items() if genes.any()},
+        odd_litters=bool(level.artefacts.odd_litters),
+        one_cross=int(notes[ONE_CROSS_NOTE].sum()),
     )
     return columns, record
 
@@ -97,7 +100,7 @@ def _notes(level: LevelFit, called: Imprinting) -> dict[str, Flags]:
         **level.untested_alleles,
         "the crosses differ in totals, which a maternal effect can cause": (results["parent", "fdr"] <= fdr) & ~alleles,
         **{UNCONFIRMED_NOTES[reason]: genes for reason, genes in called.unconfirmed.items()},
-        "only one cross shows it, as an odd litter or batch can cause": disagree & level.artefacts.odd_litters,
+        ONE_CROSS_NOTE: disagree & level.artefacts.odd_litters,
         ESCAPE_NOTES["parent"]: explained & (study.experiment.kind == "x"),
         ESCAPE_NOTES["strain"]: like_escape & (results["strain_allelic", "fdr"] <= fdr),
         ONE_DIRECTION_NOTE: alleles & (not study.layout.reciprocal),

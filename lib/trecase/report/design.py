@@ -87,3 +87,4 @@ def _account(study: Study, applied: Applied) -> Sentences:
     yield from corrections.skew(study, record)
     if applied.fit and applied.fit.tests:
         yield from corrections.shared_noise(study, applied.fit)
+    yield from corrections.odd_litters(applied.calls)

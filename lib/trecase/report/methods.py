@@ -182,7 +182,8 @@ def _corrections(applied: list[Applied], counts: set[str]) -> Iterator[str]:
         yield "Reads that the inbred samples showed to be assigned to the wrong strain were allowed for."
     if any(x.skew_corrected for x in records):
         yield "X-linked genes were corrected for each female's skew of X inactivation."
-    if poor := dict.fromkeys(library.sample for x in records if x.weighted for library in x.poor_libraries):
+    weighted = [library for x in records if x.weighted for library in x.poor_libraries]
+    if poor := dict.fromkeys(library.sample for library in weighted if library.counts in counts):
         yield f"Libraries that were much noisier than their replicates got less weight ({listed(poor, 20)})."
 
 
@@ -212,6 +213,11 @@ def _calls(settings: Settings, applied: list[Applied]) -> Iterator[str]:
             f"the 95% interval lay beyond {as_ratio(settings.min_effect)}. A gene was called biallelic if both alleles "
             f"were expressed and an equivalence test put each parent's share below {settings.near_balance:.0%}."
         )
+        if settings.maternal_copies > 1:
+            yield "These ratios and shares are per copy of the genome."
+    if any(x.imprinting and x.odd_litters for x in calls):
+        where = "As" if all(x.odd_litters for x in calls) else "In levels where"
+        yield f"{where} the shared noise had heavy tails, a call also needed both crosses to lean to the same parent."
     if causes := dict.fromkeys(_UNCONFIRMED[reason] for x in calls for reason in x.unconfirmed):
         yield f"Maternal genes that could be explained by {' or by '.join(causes)} were not counted as imprinted."
     if any(x.regulation for x in calls):

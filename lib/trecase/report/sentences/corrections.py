@@ -4,7 +4,7 @@ import numpy as np
 from scipy.special import logit
 
 from trecase.models import background
-from trecase.records import Applied, FitRecord, SampleRecord
+from trecase.records import Applied, CallRecord, FitRecord, SampleRecord
 from trecase.report.sentences.questions import Sentences
 from trecase.report.sentences.sheet import is_panel
 from trecase.samples.centring import LEAST_GENES
@@ -17,7 +17,7 @@ _LARGE_SHIFT = logit(0.6)
 _LIKE_ENDOSPERM, _LIKE_DIPLOID = (0.62, 0.72), (0.45, 0.57)  # maternal shares
 _SIZES = {
     "sheet": "the sheet's library sizes",
-    "median_of_ratios": "library sizes, normalised for composition",
+    "median_of_ratios": "library sizes (normalised for composition)",
     "total_reads": "library sizes",
 }
 
@@ -141,6 +141,18 @@ def shared_noise(study: Study, fit: FitRecord) -> Sentences:
     elif sizes:
         effect = "The imprinting calls allow for it, but the p-values of `method: paper` do not"
         yield "warning", "tests", f"{text} {effect}: take strain effects from the default method."
+
+
+def odd_litters(calls: CallRecord | None) -> Sentences:
+    if not (calls and calls.imprinting and calls.odd_litters):
+        return
+    text = (
+        "Shared noise is large in a few genes, as an odd litter or batch makes it, "
+        "so a call of imprinting needs both crosses to lean to the same parent."
+    )
+    if calls.one_cross:
+        text += f" That leaves out {counted(calls.one_cross, 'gene')} with a significant parent effect (see `note`)."
+    yield "adjusted", "imprinting", text
 
 
 def skew(study: Study, record: SampleRecord) -> Sentences:

@@ -19,7 +19,7 @@ def imprinting_sentence(levels: list[Level], compared: pd.DataFrame | None = Non
     """The strong calls first, and unconfirmed maternal genes apart. `compared` is the result of `trecase.compare`."""
     levels = [level for level in levels if level.has("imprinting_fdr")]
     settings, (called, strong) = levels[0].whole.settings, counted_calls(levels, compared)
-    ratio = as_ratio(settings.min_effect)
+    ratio = as_ratio(settings.min_effect) + " per copy" * (settings.maternal_copies > 1)
     opening = f"At a false discovery rate of {settings.fdr:g}, strong imprinting (shown to exceed {ratio}) is found in"
     apart = [unconfirmed(level).sum() for level in levels]
     closing = f" Not counted: {counted_span(apart, 'unconfirmed maternal gene')}." if any(apart) else ""
@@ -67,8 +67,6 @@ def _by_parent(calls: pd.Series) -> str:
 def unconfirmed_sentence(applied: Mapping[str, Applied]) -> str:
     """Why some maternal genes are unconfirmed, and what would settle each reason; or nothing."""
     records = [x.calls.unconfirmed for x in applied.values() if x.calls and x.calls.unconfirmed]
-    # Where the genome shows tissue, `none` would be the wrong advice for endosperm.
-    records = [x | {"endosperm": 0} if "maternal_rna" in x else x for x in records]
     reasons = [
         f"{note[0].upper()}{note[1:]} ({'up to ' * (len(applied) > 1)}{counted(genes, 'gene')})."
         for reason, note in UNCONFIRMED_NOTES.items()

@@ -1,8 +1,11 @@
 """What the checks and estimates say of the samples."""
 
+from collections.abc import Mapping
+
 import pandas as pd
 
 from trecase.experiment import Experiment
+from trecase.records import Applied
 from trecase.tables.levels import Level
 from trecase.tables.samples import with_problems
 from trecase.text import counted, listed, span
@@ -57,7 +60,7 @@ def tick_sentence(experiment: Experiment) -> str:
     return f"A tick is what the sample would show with no effect, given {listed(causes)}."
 
 
-def tissue_sentence(checked: pd.DataFrame, levels: list[Level]) -> str:
+def tissue_sentence(checked: pd.DataFrame, levels: list[Level], applied: Mapping[str, Applied]) -> str:
     shares = checked["maternal_tissue"][
         checked["sample"].isin(pd.concat(x.experiment.samples["sample"] for x in levels))
     ]
@@ -65,4 +68,10 @@ def tissue_sentence(checked: pd.DataFrame, levels: list[Level]) -> str:
         return "There are too few well-covered genes to estimate the share of maternal tissue."
     if not shares.max():
         return "No sample shows maternal tissue."
-    return f"Maternal tissue is estimated at up to {shares.max():.1%} of a sample's reads."
+    size = f"up to {shares.max():.1%} of a sample's reads"
+    if any(x.calls and (x.calls.maternal_rna or x.calls.maternal_tissue == "profile") for x in applied.values()):
+        return f"Maternal tissue is estimated at {size}."
+    return (
+        f"Taken together, the samples show no maternal tissue. Single ones have a maternal excess of {size}, "
+        "which their own mapping bias can also give."
+    )

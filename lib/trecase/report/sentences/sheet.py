@@ -54,7 +54,7 @@ def design(study: Study, record: SampleRecord) -> Sentences:
             else f"For {counted(unplaced, 'gene')} no chromosome is given, and an autosome is assumed."
         )
         one_copy = "an organelle" + " or a male's X" * has_sexes(experiment)
-        yield "warning", "imprinting", f"{text} A gene of {one_copy} looks maternal: give a table of `genes`."
+        yield "warning", "imprinting", f"{text} A gene of {one_copy} looks maternal: give its chromosome in `genes`."
 
 
 def poor_libraries(record: SampleRecord) -> Sentences:
