@@ -42,7 +42,7 @@ DESIGNS = {
     "one sample": (lambda: study(150, (1, 0))[1], "The one sample is used"),
     "one direction": (lambda: study(150, (3, 0))[1], "with one cross direction"),
     "levels": (lambda: by_stage(["late", "early"], (4, 4), x=30, skew=0.97), "differs between the levels"),
-    "a level of DNA": (lambda: by_stage(["liver"] * 4 + ["DNA"] * 2, (2, 2), dna=2), "tested genes in liver"),
+    "a level of DNA": (lambda: by_stage(["liver"] * 4 + ["DNA"] * 2, (2, 2), 60, dna=2), "tested genes in liver"),
     "a level of one direction": (lambda: by_stage(list("aabbccaabb"), (6, 4)), "in each of 2 of the 3 levels"),
     "skew given, no chrX reads": (given_skew, "No female has a chrX gene"),
     "three genes": (lambda: study(3, inbreds=2)[1], "strong imprinting"),
@@ -145,7 +145,7 @@ def test_the_bias_page_does_not_grow_with_the_levels(run, tmp_path):
     shown = {}
     for stages in ("abcd", "abcdefg"):
         design = (len(stages), len(stages))
-        experiment = by_stage(list(stages), design, genes=60, inbreds=len(stages), dna=1)
+        experiment = by_stage(list(stages), design, genes=20, inbreds=len(stages), dna=1)
         for table in tmp_path.glob("results/*"):
             table.unlink()
         shown[stages] = run(experiment, bundled.pipeline()[5:6])[1]

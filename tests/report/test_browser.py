@@ -130,7 +130,7 @@ def test_counts_too_large_for_the_page_load_from_beside_it(page, tmp_path, monke
     monkeypatch.setattr(front, "_INLINE_BYTES", 0)
     monkeypatch.setattr(data, "GENES_PER_BLOCK", 50)
     experiment = trecase.load(finished_run()[0])
-    front.write_front_page(tmp_path / "index.html", "big", Results(tmp_path, experiment, ""), {}, RECORD)
+    reported(tmp_path, experiment)
     page.goto((tmp_path / "index.html").as_uri())
     page.wait_for_selector("#gene h3")
     last = experiment.genes["gene"].iloc[-1]

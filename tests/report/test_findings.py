@@ -42,8 +42,11 @@ def noise(experiment, samples, spread, step=1):
 def report(tmp_path):
     """The terminal's lines, and the front page."""
 
-    def report(experiment):
-        lines = write_front_page(tmp_path / "index.html", "study", Results(tmp_path, experiment, ""), {}, RECORD)
+    def report(experiment, *, mocks=True):
+        results = Results(tmp_path, experiment, "")
+        if not mocks:
+            results.mocks = []
+        lines = write_front_page(tmp_path / "index.html", "study", results, {}, RECORD)
         return lines, (tmp_path / "index.html").read_text().split("<script")[0]
 
     return report
@@ -68,7 +71,7 @@ def test_a_clean_study_leads_with_its_strong_calls_and_has_no_warning(report):
 def test_unconfirmed_genes_are_counted_and_listed_apart(report, tmp_path):
     experiment = cross(plant=PLANTED | {"mean": [0.0] + [1500.0] * 599}, maternal_copies=2)
     experiment = replace(experiment, genes=experiment.genes.assign(chrom=""))
-    lines, page = report(experiment)
+    lines, page = report(experiment, mocks=False)
     assert "0 maternal and 10 paternal" in lines[0] and "70:30 per copy" in lines[0]
     assert "set `maternal_tissue` to its genes" in lines[1]
     assert "not counted as imprinted" in page and "male&#39;s X" not in page
@@ -84,7 +87,7 @@ def test_unconfirmed_genes_are_counted_and_listed_apart(report, tmp_path):
 
 @both_methods
 def test_a_shift_towards_a_strain_opens_the_findings(report, method):
-    lines, page = report(shifted(cross(200, method=method, plant={"b0": 0.0}), np.log(70 / 30)))
+    lines, page = report(shifted(cross(200, method=method, plant={"b0": 0.0}), np.log(70 / 30)), mocks=False)
     assert float(re.match(r"Warning: .* the typical gene has (.*)% B reads", lines[0])[1]) == pytest.approx(70, abs=1)
     assert ("It is not removed" in lines[0]) == (method == "paper")
     assert page.index("genome is shifted") < page.index('class="cards"')
@@ -133,7 +136,7 @@ def test_one_litter_per_cross_is_seen_in_the_genome(report, method):
     [((3, 0), {}, "both cross directions"), ((3, 3), {"b1": every(2, 3.0)}, "without a large parent effect")],
 )
 def test_shared_noise_that_cannot_be_learnt_is_a_warning(report, design, plant, why):
-    assert why in line(report(cross(80, design, plant=plant))[0], "is not allowed for")
+    assert why in line(report(cross(80, design, plant=plant), mocks=False)[0], "is not allowed for")
 
 
 def test_genes_that_only_one_cross_shows_are_counted(tmp_path):
@@ -147,7 +150,7 @@ def test_genes_that_only_one_cross_shows_are_counted(tmp_path):
 
 def test_endosperm_that_shows_maternal_tissue_is_not_told_to_deny_it():
     experiment = cross(plant=PLANTED, maternal_copies=2)
-    towards_mother = np.where(experiment.samples["mother"] == experiment.strains[1], 0.2, -0.2)
+    towards_mother = np.where(experiment.mother_b, 0.2, -0.2)
     notes = trecase.fit(shifted(experiment, towards_mother)).query("imprinting == 'maternal_unconfirmed'")["note"]
     assert len(notes) >= 10 and notes.str.contains("samples hold maternal").all()
     assert not notes.str.contains("`none`").any()
@@ -166,7 +169,7 @@ def test_a_panel_is_called_one_and_not_a_shifted_genome():
 
 def test_no_maternal_tissue_is_contradicted_by_the_genome(report):
     plant = {"in_mother": np.random.default_rng(0).lognormal(-0.7, 1.2, 600)}
-    lines, _ = report(cross(plant=plant, sheet={"contamination": 0.08}, maternal_tissue="none"))
+    lines, _ = report(cross(plant=plant, sheet={"contamination": 0.08}, maternal_tissue="none"), mocks=False)
     assert line(lines, "contradicts `maternal_tissue: none`").startswith("Warning")
 
 

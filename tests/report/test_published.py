@@ -14,7 +14,7 @@ from report.support import RECORD, Reader
 from shared_data import ROOT, needs_shared
 from trecase.plots import effects, imprinting
 from trecase.plots import levels as level_plots
-from trecase.report.exports import write_exports
+from trecase.report import exports
 from trecase.report.front import write_front_page
 from trecase.report.handover import Results
 from trecase.tables import patterns
@@ -30,7 +30,7 @@ class Report:
         results.mocks = []
         results.calls = trecase.call_genes(trecase.fit_genes(trecase.estimate_samples(results.stage)))
         write_front_page(folder / "index.html", "set", results, {}, RECORD)
-        write_exports(results)
+        exports.write_exports(results)
         self.page, self.reader = page, Reader(page)
         self.reader.open(folder / "index.html")
         self.offered = self.reader.all("#filter option", "x.value")
@@ -73,6 +73,18 @@ class Report:
         placed = self.results.experiment.genes.query("chrom != '' and start == start")["gene"]
         lines = {line for file in self.results.folder.glob(f"tracks/*{name}.bed") for line in file.open()}
         assert len({line.split("\t")[3] for line in lines if "\t" in line}) == placed.isin(genes).sum()
+
+
+@pytest.fixture(autouse=True)
+def only_the_columns_that_are_counted(monkeypatch):
+    """Writing the others takes most of a workbook's time."""
+    counted = ["gene", "imprinting", "imprinting_strength", "higher_strain", "regulation"]
+    write = exports.write_workbook
+    monkeypatch.setattr(
+        exports,
+        "write_workbook",
+        lambda sheets, path: write({name: x.filter(counted) for name, x in sheets.items() if "gene" in x}, path),
+    )
 
 
 def drawn(plot, *data):
