@@ -18,7 +18,7 @@ UNCONFIRMED_NOTES: dict[Unconfirmed, str] = {
 }
 #: Notes that the report counts, by the effect that they cast doubt on.
 ESCAPE_NOTES = {x: f"escape from X inactivation could explain the {x} effect" for x in ("parent", "strain")}
-ONE_CROSS_NOTE = "only one cross shows it, as an odd litter or batch can cause"
+ONE_CROSS_NOTE = "only one cross shows the parent effect, as an odd litter or batch can cause"
 #: A note that holds for a whole design, which the report says once.
 ONE_DIRECTION_NOTE = "one cross direction: the strain effect is allelic imbalance of any cause"
 
