@@ -25,6 +25,7 @@ dependencies:
   - scipy>=1.13
   - seaborn>=0.13
   - statsmodels>=0.14
+  - threadpoolctl>=3.5
   - typer>=0.18
   - xlsxwriter>=3.2
   - pip

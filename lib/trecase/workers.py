@@ -4,7 +4,10 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
+from functools import cache
 from typing import TypeVar
+
+from threadpoolctl import ThreadpoolController
 
 from trecase.errors import InputError
 from trecase.settings import Settings
@@ -26,6 +29,12 @@ def chunks(size: int, step: int = 4096) -> list[slice]:
     return [slice(k * size // count, (k + 1) * size // count) for k in range(count)]
 
 
+@cache
+def _native_pools() -> ThreadpoolController:
+    """BLAS's own threads gain nothing on our small matrices, and on a busy machine they make a fit ten times slower."""
+    return ThreadpoolController()
+
+
 class Workers:
     """Runs a function over items, where `threads` and `scheduler` say."""
 
@@ -44,7 +53,7 @@ class Workers:
     def each(self, function: Callable[[Item], Result], levels: Mapping[str, Item]) -> dict[str, Result]:
         """Each level's result, on this machine's threads: one's Python runs while another is in a kernel."""
         at_once = 1 if self.scheduler else _LEVELS_AT_ONCE  # a Dask client can fail to connect while another leaves
-        with ThreadPoolExecutor(min(self.threads or 1, at_once)) as pool:
+        with _native_pools().limit(limits=1), ThreadPoolExecutor(min(self.threads or 1, at_once)) as pool:
             return dict(zip(levels, (pool.map if len(levels) > 1 else map)(function, levels.values()), strict=True))
 
     @contextmanager

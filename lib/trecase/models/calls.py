@@ -78,7 +78,7 @@ def _regulation(results: GeneResults, fdr: float) -> np.ndarray:
     near = np.all([adjust(results[effect, "balance_p"]) <= fdr for effect in ("strain", "strain_total")], axis=0)
     classes = {
         "undetermined": np.isnan(rates).any(axis=0),
-        "cis": inbreds & alleles & ~differ,
+        "cis": inbreds & alleles & ~differ & (results["strain", "estimate"] * results["strain_total", "estimate"] > 0),
         "trans": inbreds & ~alleles & differ,
         "cis+trans": inbreds & alleles & differ,
         "compensatory": ~inbreds & alleles & differ,
