@@ -58,6 +58,7 @@ def test_paschold_roots_have_cis_and_trans_but_no_imprinting():
     genes = trecase.fit(load("paschold"))
     assert imprinted(genes).sum() <= 10
     assert genes["regulation"].value_counts()[["cis", "trans"]].min() > 500
+    assert (genes.query("regulation == 'cis'").eval("strain_log2fc * strain_total_log2fc") > 0).all()
 
 
 def test_pacini_deletion_lines_are_skewed_and_xist_is_opposite():
