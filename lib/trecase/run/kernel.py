@@ -11,6 +11,7 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -47,6 +48,15 @@ class _OwnKernel(AsyncKernelManager):
     kernel_spec = KernelSpec(
         language="python", argv=[sys.executable, "-P", "-m", "ipykernel_launcher", "-f", "{connection_file}"]
     )
+
+    @cached_property
+    def clients(self) -> list[Any]:
+        """Those to be closed. Papermill leaves its own open when it is given a running kernel."""
+        return []
+
+    def client(self, **options: Any) -> Any:
+        self.clients.append(super().client(**options))
+        return self.clients[-1]
 
 
 class Kernel:
@@ -115,6 +125,9 @@ class Kernel:
                 raise
             log = self._log.read_text(errors="replace")[-2_000:]
             raise NotebookError(f"{source.name}: the kernel died; memory may have run out.\n{log}") from None
+        finally:
+            while self._manager.clients:
+                self._manager.clients.pop().stop_channels()
         if notebook.metadata.papermill.exception:
             raise NotebookError(f"{source.name} stopped before its last cell.")
         notebook.metadata.papermill.update(input_path=source.name, output_path=target.name)
@@ -133,7 +146,6 @@ class Kernel:
             await reply
         finally:
             reply.cancel()
-            client.stop_channels()
 
 
 def with_parameters(notebook: "NotebookNode", parameters: Mapping[str, Any]) -> "NotebookNode":
