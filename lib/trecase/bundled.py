@@ -16,15 +16,17 @@ ROOT = _PACKAGE if (_PACKAGE / "notebooks").is_dir() else _PACKAGE.parents[1]
 NOTEBOOKS = ROOT / "notebooks"
 EXAMPLE = ROOT / "params" / "example.yaml"
 _COPIED = ("notebooks/*.ipynb", "notebooks/studies/*.ipynb", "params/*.yaml", "params/templates/*", "data/**/*.*")
-#: Lines that only the notebooks of version 0.1.0 have. Those notebooks use modules that have moved.
+#: Lines that only the notebooks of earlier releases have. Those notebooks use modules that have moved.
 _OUTDATED = (
     "# Leave everything as it is to analyse the example. None means",
     "from trecase.tables.text import",
+    "from trecase.report import sentences",
+    "from trecase.report import error_rate, sentences",
     "zou.size_named(size)",
     "study.prepare(size, seed=seed,",
 )
 _UPGRADE = (
-    "This notebook is from trecase 0.1.0 and uses code that has moved ({}): run `trecase upgrade {}` "
+    "This notebook is from an earlier trecase and uses code that has moved ({}): run `trecase upgrade {}` "
     "to renew the built-in notebooks, and open it again."
 )
 

@@ -80,6 +80,15 @@ def test_a_working_copy_is_upgraded_with_its_parameters(old_run):
     assert (old_run / "reports" / "mine.notebooks" / "results" / "samples.tsv").is_file()
 
 
+@pytest.mark.parametrize("names", ["sentences", "error_rate, sentences"])
+def test_a_notebook_that_calls_the_stages_is_upgraded_if_its_sentences_have_moved(tmp_path, names):
+    bundled.make_working_copy(tmp_path)
+    path = tmp_path / "notebooks" / "04_calibration.ipynb"
+    edit(path, ("from trecase.report import error_rate", f"from trecase.report import {names}"))
+    assert sum(line.startswith("Replaced") for line in upgrade(tmp_path)) == 1
+    assert "no built-in notebook" in next(upgrade(tmp_path))
+
+
 def test_a_folder_without_notebooks_is_refused(tmp_path):
     with pytest.raises(InputError, match="has no `notebooks/`"):
         list(upgrade(tmp_path))

@@ -40,7 +40,7 @@ def tail(statistic: Floats, df: int) -> Floats:
 
 
 def rough_t_tail(t: Floats, df: Floats) -> Floats:
-    """The upper tail of Student's t by Wallace's approximation: within a few percent, and ten times as fast."""
+    """The upper tail of Student's t by Wallace's approximation, which is quick, but rough far out on few df."""
     return special.ndtr(-np.sign(t) * np.sqrt((df - 0.5) * np.log1p(t * t / df)))
 
 

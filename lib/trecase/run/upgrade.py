@@ -1,4 +1,4 @@
-"""`trecase upgrade`: today's notebooks in place of those of version 0.1.0, in a run's folder or a working copy."""
+"""`trecase upgrade`: today's notebooks in place of an earlier release's, in a run's folder or a working copy."""
 
 import ast
 from collections.abc import Iterator
