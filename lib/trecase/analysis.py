@@ -68,11 +68,11 @@ def x_escape(estimates: Estimates) -> pd.DataFrame:
 
     levels = {}
     for name, study in estimates.levels.items():
-        results, reads = escape(study), study.experiment.allelic[:, study.layout.alleles]
+        results = escape(study)
         levels[name] = {
             "x_inactivation": x_inactivation(results, study.experiment.settings.fdr),
             **{f"escape_{part}": results["escape", part] for part in ("p", "fdr")},
-            "mean_allelic": pd.DataFrame(reads).mean(axis="columns"),
+            "mean_allelic": study.mean_allelic,
         }
     return gene_table(estimates.checked.experiment, levels, levels.values())
 

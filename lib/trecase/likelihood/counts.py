@@ -125,8 +125,7 @@ def product(genes: Floats, rows: Floats) -> Floats:
 
 def _plain(table: Any) -> Floats:
     """The one kind of array that the kernel is compiled for."""
-    table = np.ascontiguousarray(table, np.float64)
-    return table if table.flags.writeable else table.copy()
+    return np.require(table, np.float64, ["C", "W", "A"])
 
 
 @lru_cache(maxsize=256)

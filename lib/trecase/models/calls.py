@@ -94,13 +94,12 @@ def _notes(level: LevelFit, called: Imprinting) -> dict[str, Flags]:
     shift = escape_shift(study, toward_b=True)
     inner_end = np.minimum(*np.abs([results["strain", "low"], results["strain", "high"]]))
     like_escape = (results["strain", "estimate"] * shift > 0) & (inner_end < np.abs(shift))
-    disagree = ~called.crosses_agree.fillna(True).to_numpy(bool) & (results["parent", "fdr"] <= fdr)
     own_bias = np.isin(study.bias_source, ["dna", "table"])
     return {
         **level.untested_alleles,
         "the crosses differ in totals, which a maternal effect can cause": (results["parent", "fdr"] <= fdr) & ~alleles,
         **{UNCONFIRMED_NOTES[reason]: genes for reason, genes in called.unconfirmed.items()},
-        ONE_CROSS_NOTE: disagree & level.artefacts.odd_litters,
+        ONE_CROSS_NOTE: called.one_cross & (results["parent", "fdr"] <= fdr),
         ESCAPE_NOTES["parent"]: explained & (study.experiment.kind == "x"),
         ESCAPE_NOTES["strain"]: like_escape & (results["strain_allelic", "fdr"] <= fdr),
         ONE_DIRECTION_NOTE: alleles & (not study.layout.reciprocal),

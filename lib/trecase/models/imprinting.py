@@ -31,6 +31,7 @@ class Imprinting(NamedTuple):
     unconfirmed: dict[Unconfirmed, Flags]
     maternal_shares: Floats
     crosses_agree: pd.api.extensions.ExtensionArray
+    one_cross: Flags  # the crosses disagree, where an odd litter could cause that
     may_borrow: Flags  # for a maternal call, and for a paternal one: no guard stands in the way
 
 
@@ -78,6 +79,7 @@ def call_imprinting(results: GeneResults, artefacts: Artefacts) -> Imprinting:
         unconfirmed,
         shares,
         agree,
+        one_cross & tested,
         np.array([~np.any([call == UNCONFIRMED, *artefacts.unbounded.values()], axis=0), ~withheld])
         & tested
         & sexes_agree

@@ -61,7 +61,7 @@ def fit_columns(level: "LevelFit") -> dict[str, Any]:
         **{f"escape_{part}": results["escape", part] for part in ("p", "fdr") if ("escape", part) in results},
         **{part: results["model", part] for part in ("loglik", "phi", "rho")},
         "mean_total": _row_means(experiment.total[:, layout.totals]),
-        "mean_allelic": _row_means(experiment.allelic[:, layout.alleles]),
+        "mean_allelic": level.study.mean_allelic,
     }
 
 

@@ -71,8 +71,8 @@ class Study:
 
     @cached_property
     def mean_allelic(self) -> Floats:
-        """Each gene's allele-specific reads in the average F1 sample."""
-        return self.experiment.allelic[:, self.layout.alleles].sum(axis=1) / max(self.layout.alleles.sum(), 1)
+        """Each gene's allele-specific reads in the average F1 sample; NaN if no sample has any."""
+        return self.experiment.allelic[:, self.layout.alleles].sum(axis=1) / (self.layout.alleles.sum() or np.nan)
 
     @cached_property
     def balance(self) -> Balance:
