@@ -13,8 +13,8 @@ import pandas as pd
 
 from trecase.experiment import Experiment
 from trecase.samples.checks import check_samples
-from trecase.simulation import draw_counts, realistic_genome, sample_sheet
-from trecase.simulation.mixups import MIXUPS, alleles_only, in_lanes, totals_only, unannotated
+from trecase.simulation import draw_counts, in_lanes, realistic_genome, sample_sheet
+from trecase.simulation.mixups import MIXUPS, alleles_only, totals_only, unannotated
 
 VIEWS = {"annotated": lambda study: study, "no annotation": unannotated, "totals only": totals_only}
 CLEAN = {

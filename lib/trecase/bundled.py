@@ -22,6 +22,8 @@ _OUTDATED = (
     "from trecase.tables.text import",
     "from trecase.report import sentences",
     "from trecase.report import error_rate, sentences",
+    "from trecase.plots import counting as",
+    "from trecase.plots import levels as",
     "zou.size_named(size)",
     "study.prepare(size, seed=seed,",
 )

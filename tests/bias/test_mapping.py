@@ -10,8 +10,9 @@ from typer.testing import CliRunner
 
 import trecase
 from trecase import InputError
-from trecase.mapping import simulate_bias, simulate_bias_command, windows
-from trecase.mapping.sequences import read_genes
+from trecase.mapping import simulate_bias, simulate_bias_command
+from trecase.mapping.parents import read_genes
+from trecase.mapping.reads import occurrences
 from trecase.simulation import draw_counts, realistic_genome, sample_sheet, write_experiment
 from trecase.studies.leon_novelo import pair_with_duplications, random_genes, with_snps
 
@@ -34,12 +35,12 @@ def parents(folder, a, b):
 
 @pytest.mark.parametrize("per_pass", [1 << 24, 500])
 def test_repeat_counts_match_a_dictionary(monkeypatch, per_pass):
-    monkeypatch.setattr(windows, "_WINDOWS_PER_PASS", per_pass)
+    monkeypatch.setattr("trecase.mapping.reads._WINDOWS_PER_PASS", per_pass)
     text = "".join(np.random.default_rng(0).choice(list("ACGTN"), 4000, p=[0.245] * 4 + [0.02]))
     words = [min(text[i : i + 6], reverse_complement(text[i : i + 6])) for i in range(len(text) - 5)]
     halves = Counter(words[:1495]), Counter(words[1495:])
     wanted = [[0 if "N" in word else min(half[word], 2) for word in words] + [0] * 5 for half in halves]
-    np.testing.assert_array_equal(windows.occurrences(np.frombuffer(text.encode(), np.uint8), 1500, 6), wanted)
+    np.testing.assert_array_equal(occurrences(np.frombuffer(text.encode(), np.uint8), 1500, 6), wanted)
 
 
 def test_a_worked_case(tmp_path):

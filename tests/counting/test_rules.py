@@ -11,8 +11,7 @@ import pytest
 import counting_reference as reference
 import trecase
 from aligned import by_gene, write_bam, write_study
-from trecase.counting import alignments, tally
-from trecase.counting.targets import build_targets
+from trecase.counting import alignments, build_targets, tally
 from trecase.records import CountingRules
 
 LENGTHS = {"chr1": 3000, "chr2": 3000, "unplaced": 3000}

@@ -17,7 +17,7 @@ from trecase.cli import app
 from trecase.columns import GENES
 from trecase.counting import cache
 from trecase.notebook.explorer import gene_explorer
-from trecase.plots.counting import along_gene
+from trecase.plots.gene import along_gene
 from trecase.report.methods import _counting
 from trecase.simulation import draw_counts, realistic_genome, sample_sheet
 from trecase.simulation.reads import write_alignments

@@ -13,7 +13,6 @@ import trecase
 from report.support import RECORD, Reader
 from shared_data import ROOT, needs_shared
 from trecase.plots import effects, imprinting
-from trecase.plots import levels as level_plots
 from trecase.report import exports
 from trecase.report.front import write_front_page
 from trecase.report.handover import Results
@@ -111,7 +110,7 @@ def check_imprinting(report, levels):
     assert unconfirmed == report.sheet("maternal unconfirmed", "gene")["gene"].nunique()
     if len(levels) > 1:
         called = patterns.called(levels, report.results.calls.levels)
-        assert len(drawn(level_plots.heat_map, levels, called).images[0].get_array()) == strong + partial
+        assert len(drawn(imprinting.heat_map, levels, called).images[0].get_array()) == strong + partial
         assert report.said("imprinted", r"(\S+) in every level") == [report.filtered("everywhere")]
         return
     shown = dots(drawn(imprinting.reciprocal_shares, levels[0]))

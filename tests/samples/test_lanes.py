@@ -8,8 +8,8 @@ import pytest
 
 import trecase
 from trecase.samples.checks import check_samples
-from trecase.simulation import draw_counts, realistic_genome, sample_sheet
-from trecase.simulation.mixups import MIXUPS, alleles_only, in_lanes, thin, totals_only, with_counts
+from trecase.simulation import draw_counts, in_lanes, realistic_genome, sample_sheet
+from trecase.simulation.mixups import MIXUPS, alleles_only, thin, totals_only, with_counts
 from trecase.tables.levels import split
 
 pytestmark = pytest.mark.filterwarnings("error")

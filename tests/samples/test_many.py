@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 from simulated import study
 from trecase.plots import samples as plots
 from trecase.samples.checks import libraries
-from trecase.simulation.mixups import alleles_only, in_lanes, totals_only
+from trecase.simulation import in_lanes
+from trecase.simulation.mixups import alleles_only, totals_only
 
 
 def test_a_copy_is_found_among_thousands_without_holding_all_pairs():

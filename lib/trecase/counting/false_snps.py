@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import bdtr, bdtrc
 
-from trecase.counting.targets import SNP_SPAN, Integers
+from trecase.counting import SNP_SPAN, Integers
 from trecase.experiment import Flags, Floats
 
 PROBLEMS = (

@@ -11,9 +11,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from trecase.counting import pairs, walk
+from trecase.counting import SNP_SPAN, Integers, Targets, kernels
 from trecase.counting.alignments import damaged, record_bytes
-from trecase.counting.targets import SNP_SPAN, Integers, Targets
 from trecase.errors import InputError
 from trecase.records import CountingRules
 
@@ -39,8 +38,8 @@ class Tally(NamedTuple):
     """The pairs of one file. A read without a mate is a pair too.
 
     Attributes:
-        fates: those left out by each of `walk.FILTERS`, and those that passed.
-        totals: for each of `pairs.STRANDEDNESS`, those of each gene, of several and of none.
+        fates: those left out by each of `kernels.FILTERS`, and those that passed.
+        totals: for each of `kernels.STRANDEDNESS`, those of each gene, of several and of none.
         by_strand: those whose first read is sense, and antisense, to the only gene there.
         unpaired: reads that have no mate, and first and second reads whose mate is not in the file.
         pairs, genes: for each pattern of alleles, its pairs and their gene under each strandedness.
@@ -69,22 +68,24 @@ class Tally(NamedTuple):
         """The pairs `a` and `b` that show each strain's base at each gene's SNP, whatever they show at others."""
         pattern, snp, allele = self._calls(strandedness)
         size = self.pairs[pattern]
-        return pd.DataFrame({"a": size * (allele == walk.A), "b": size * (allele == walk.B)}).groupby(snp).sum()
+        return pd.DataFrame({"a": size * (allele == kernels.A), "b": size * (allele == kernels.B)}).groupby(snp).sum()
 
     def per_gene(self, strandedness: str, false: Integers) -> Integers:
         """Four rows: each gene's pairs in all, of strain A, of strain B, and with SNPs that disagree."""
-        strand = pairs.STRANDEDNESS.index(strandedness)
+        strand = kernels.STRANDEDNESS.index(strandedness)
         pattern, snp, allele = self._calls(strandedness)
         used = ~pd.Index(snp).isin(false)
-        a, b = (np.bincount(pattern[used & (allele == x)], minlength=len(self.pairs)) > 0 for x in (walk.A, walk.B))
+        a, b = (
+            np.bincount(pattern[used & (allele == x)], minlength=len(self.pairs)) > 0 for x in (kernels.A, kernels.B)
+        )
         total = self.totals[strand, :-2]
         sums = [np.bincount(self.genes[x, strand], self.pairs[x], len(total)) for x in (a & ~b, b & ~a, a & b)]
         return np.array([total, *sums], np.int64)
 
     def _calls(self, strandedness: str) -> tuple[Integers, Integers, Integers]:
         """The pattern, the gene's SNP and the allele of each call that tells a strain within a gene."""
-        gene = self.genes[self.pattern, pairs.STRANDEDNESS.index(strandedness)].astype(np.int64)
-        informative = (gene >= 0) & (self.allele != walk.NEITHER)
+        gene = self.genes[self.pattern, kernels.STRANDEDNESS.index(strandedness)].astype(np.int64)
+        informative = (gene >= 0) & (self.allele != kernels.NEITHER)
         return self.pattern[informative], (gene * SNP_SPAN + self.snp)[informative], self.allele[informative]
 
 
@@ -130,10 +131,10 @@ def _summaries(job: Job) -> Generator[Integers, None, None]:
             out, calls = np.empty((2, 2 * len(data) + genes), np.int32)
         read = len(data)
         while read:
-            read, filled, status = walk.summarise(data, job.origins, tuple(job.targets), genes, rules, out, calls)
-            if status == walk.DAMAGED:
+            read, filled, status = kernels.summarise(data, job.origins, tuple(job.targets), genes, rules, out, calls)
+            if status == kernels.DAMAGED:
                 raise damaged(job.path, "a record is malformed")
-            if status == walk.NO_BASES:
+            if status == kernels.NO_BASES:
                 raise InputError(
                     f"{job.path} has `=` in place of bases. Give the file from before `samtools calmd -e`."
                 )
@@ -145,14 +146,14 @@ def _summaries(job: Job) -> Generator[Integers, None, None]:
 
 def _starts(words: Integers) -> Integers:
     starts = np.zeros(len(words), bool)
-    pairs.mark_starts(words, starts)
+    kernels.mark_starts(words, starts)
     return np.flatnonzero(starts)
 
 
 def _set_aside(words: Integers, folder: Path) -> None:
     """Append summaries to files by their names' hash, so that mates meet in one small file."""
     starts = _starts(words)
-    parts = np.repeat((words[starts + walk.KEY + 1] % _PARTS).astype(np.uint8), words[starts + walk.SIZE])
+    parts = np.repeat((words[starts + kernels.KEY + 1] % _PARTS).astype(np.uint8), words[starts + kernels.SIZE])
     ordered = words[np.argsort(parts, kind="stable")]
     for part, piece in enumerate(np.split(ordered, np.cumsum(np.bincount(parts)))):
         if len(piece):
@@ -163,36 +164,36 @@ def _set_aside(words: Integers, folder: Path) -> None:
 class _Counter:
     def __init__(self, job: Job) -> None:
         self.path = job.path
-        shapes = (walk.PASSED + 1, (len(pairs.STRANDEDNESS), job.targets.genes + 2), 2, 3)
+        shapes = (kernels.PASSED + 1, (len(kernels.STRANDEDNESS), job.targets.genes + 2), 2, 3)
         self.sums = tuple(np.zeros(shape, np.int64) for shape in shapes)
         self.patterns = [np.empty(0, np.int32)]  # the first is added up, and the others are new
 
     def join(self, words: Integers, *, final: bool) -> Integers:
         """Count the pairs among these summaries, and return the reads that still wait for a mate."""
-        out = np.empty(len(words) + pairs.CALLS, np.int32)
-        waiting, filled = pairs.join_mates(words, final, pairs.empty_slots(words), self.sums, out)
+        out = np.empty(len(words) + kernels.CALLS, np.int32)
+        waiting, filled = kernels.join_mates(words, final, kernels.empty_slots(words), self.sums, out)
         new = out[:filled]
-        self.patterns.append(new[: pairs.add_up_patterns(new, pairs.empty_slots(new))].copy())
+        self.patterns.append(new[: kernels.add_up_patterns(new, kernels.empty_slots(new))].copy())
         if sum(map(len, self.patterns[1:])) > len(self.patterns[0]) + BATCH:
             self.add_up()
         return words[:waiting]
 
     def add_up(self) -> Tally:
         words = np.concatenate(self.patterns)
-        words = words[: pairs.add_up_patterns(words, pairs.empty_slots(words))].copy()
+        words = words[: kernels.add_up_patterns(words, kernels.empty_slots(words))].copy()
         self.patterns, starts = [words], _starts(words)
-        heads = starts[:, None] + np.arange(pairs.CALLS)
-        pattern = np.repeat(np.arange(len(starts), dtype=np.int32), words[starts + walk.SIZE] - pairs.CALLS)
+        heads = starts[:, None] + np.arange(kernels.CALLS)
+        pattern = np.repeat(np.arange(len(starts), dtype=np.int32), words[starts + kernels.SIZE] - kernels.CALLS)
         snp, allele = np.divmod(np.delete(words, heads.ravel()), 4)
         fates, totals, by_strand, unpaired = self.sums
-        sizes, genes = words[starts + pairs.PAIRS], words[heads[:, pairs.GENE :]]
+        sizes, genes = words[starts + kernels.PAIRS], words[heads[:, kernels.GENE :]]
         tally = Tally(fates, totals, by_strand, unpaired, sizes, genes, pattern, snp, allele.astype(np.int8))
         self._check_assembly(tally)
         return tally
 
     def _check_assembly(self, tally: Tally) -> None:
         snps, snp = np.unique(tally.snp, return_inverse=True)
-        votes = np.bincount(snp, tally.pairs[tally.pattern] * np.where(tally.allele == walk.NEITHER, 1, -1))
+        votes = np.bincount(snp, tally.pairs[tally.pattern] * np.where(tally.allele == kernels.NEITHER, 1, -1))
         if len(snps) >= _ENOUGH_SNPS and (foreign := (votes > 0).mean()) > _MOST_FOREIGN:
             raise InputError(
                 f"{self.path}: at {foreign:.0%} of the SNPs its reads have neither strain's base, so it was aligned "

@@ -1,13 +1,21 @@
-"""The two parents' copies of every gene, and the reads that they give."""
+"""The two parents' copies of every gene, from FASTA files of genes or from a genome with its exons and variants."""
 
+import logging
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
+
+from trecase.errors import InputError
+from trecase.readers.genome import read_fasta
+from trecase.readers.names import chromosome_key
+from trecase.text import listed
 
 Integers = NDArray[np.int64]
 LABELS = "AB"
+_LONGEST_GENE = 5_000_000
 
 
 class Parents:
@@ -64,3 +72,110 @@ class Parents:
             with path.open("w", encoding="utf-8") as file:
                 file.writelines(f">{name}\n{sequence}\n" for name, sequence in sequences.items() if sequence)
         return paths
+
+
+def read_genes(path: Path) -> dict[str, str]:
+    """A FASTA file with one record per gene."""
+    genes = {}
+    for name, sequence in read_fasta(path):
+        if len(sequence) > _LONGEST_GENE:
+            raise InputError(
+                f"{path}: {name} has {len(sequence):,} bases, so it looks like a chromosome. Add --gtf, "
+                "or give one record per gene."
+            )
+        genes[name] = sequence
+    return genes
+
+
+def _merged(exons: pd.DataFrame) -> pd.DataFrame:
+    """The union of each gene's exons, 0-based and half-open, on the chromosome where it first appears."""
+    exons = exons[exons["chrom"] == exons.groupby("gene")["chrom"].transform("first")]
+    exons = exons.assign(order=pd.factorize(exons["gene"])[0]).sort_values(["order", "start"])
+    reach = exons.groupby("order")["end"].cummax().groupby(exons["order"]).shift()
+    block = (~(exons["start"] <= reach + 1)).cumsum()
+    blocks = exons.groupby(block).agg({"chrom": "first", "gene": "first", "start": "min", "end": "max"})
+    return blocks.assign(start=blocks["start"] - 1)
+
+
+def _by_chromosome(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    return {chromosome_key(str(name)): rows for name, rows in table.groupby("chrom", sort=False, observed=True)}
+
+
+def cut_genes(
+    genome: Path,
+    exons: pd.DataFrame,
+    variants: pd.DataFrame | None = None,
+    *,
+    sizes: dict[str, int] | None = None,
+) -> list[dict[str, str]]:
+    """Each gene's merged exons, joined. One chromosome is held at a time.
+
+    Args:
+        exons: as `read_exons` gives them.
+        variants: `chrom`, `pos` (from 1), and the alleles `ref`, `a` and `b`. A variant is skipped if it
+            crosses the edge of an exon or overlaps the one before it.
+        sizes: the lengths of chromosomes seen in another genome, which these must match. It is added to.
+
+    Returns:
+        The genes of the genome as it is; with `variants`, those of parent A and those of parent B.
+    """
+    blocks = _by_chromosome(_merged(exons))
+    sites = {} if variants is None else _by_chromosome(variants.sort_values("pos", kind="stable"))
+    parents: list[dict[str, str]] = [{}] if variants is None else [{}, {}]
+    names = []
+    for name, sequence in read_fasta(genome):
+        names.append(name)
+        if (here := blocks.get(chromosome_key(name))) is None:
+            continue
+        if here["end"].max() > len(sequence):
+            raise InputError(
+                f"{genome}: {name} has {len(sequence):,} bases, but an exon ends at {here['end'].max():,}. "
+                "Use the annotation of this assembly."
+            )
+        if sizes is not None and sizes.setdefault(chromosome_key(name), len(sequence)) != len(sequence):
+            raise InputError(
+                f"{genome}: {name} is not as long as in the other parent, so one annotation cannot fit both. "
+                "Give each parent's genes as FASTA, or use --reference with --vcf."
+            )
+        edits = _edits(sites.get(chromosome_key(name)), sequence, f"{genome}, {name}")
+        for parent, genes in enumerate(parents):
+            for gene, start, end in zip(here["gene"], here["start"], here["end"], strict=True):
+                genes[gene] = genes.get(gene, "") + _edited(sequence, start, end, edits, parent)
+    if not parents[0]:
+        raise InputError(
+            f"{genome} has none of the annotation's chromosomes ({listed(exons['chrom'].unique(), 3)}); "
+            f"it has {listed(names, 3)}. Use the same names in both."
+        )
+    if lost := exons["gene"].nunique() - len(parents[0]):
+        logging.getLogger(__name__).warning(f"{lost:,} genes are on chromosomes that {genome} lacks.")
+    return parents
+
+
+Edits = tuple[np.ndarray, list[tuple[str, str, str]]]
+
+
+def _edits(sites: pd.DataFrame | None, sequence: str, place: str) -> Edits:
+    """The 0-based positions, and the alleles of A, B and the reference, once these are seen to fit."""
+    if sites is None:
+        return np.empty(0, int), []
+    starts = sites["pos"].to_numpy() - 1
+    alleles = list(zip(sites["a"], sites["b"], sites["ref"], strict=True))
+    for start, (_, _, ref) in zip(starts.tolist(), alleles, strict=True):
+        found = sequence[start : start + len(ref)]
+        if found != ref and (not found or set(found + ref) <= set("ACGT")):
+            raise InputError(
+                f"{place}:{start + 1} is {found or 'past the end'}, but the VCF's REF is {ref}. "
+                "Use the assembly that the variants were called on."
+            )
+    return starts, alleles
+
+
+def _edited(sequence: str, start: int, end: int, edits: Edits, parent: int) -> str:
+    starts, alleles = edits
+    pieces = []
+    for site in range(*np.searchsorted(starts, [start, end])):
+        at, size = starts[site], len(alleles[site][2])
+        if start <= at and at + size <= end:
+            pieces += [sequence[start:at], alleles[site][parent]]
+            start = at + size
+    return "".join(pieces) + sequence[start:end]

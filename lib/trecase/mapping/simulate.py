@@ -9,10 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from trecase.errors import InputError
-from trecase.mapping.alignments import require
-from trecase.mapping.parents import Parents
-from trecase.mapping.reads import ReadSimulation
-from trecase.mapping.sequences import cut_genes, read_genes
+from trecase.mapping.parents import Parents, cut_genes, read_genes
+from trecase.mapping.reads import ReadSimulation, require
 from trecase.readers.genome import exonic, read_exons
 from trecase.readers.vcf import REFERENCE, read_genotypes
 from trecase.settings import Settings

@@ -10,8 +10,7 @@ from trecase.errors import InputError
 from trecase.experiment import Experiment
 from trecase.notebook.page import as_svg
 from trecase.plots import style
-from trecase.plots.counting import along_gene
-from trecase.plots.gene import gene_height, gene_share, gene_totals
+from trecase.plots.gene import along_gene, gene_height, gene_share, gene_totals
 from trecase.report.sentences.samples import tick_sentence
 from trecase.report.templates import sentence_html, table_html
 from trecase.tables.gene import find_gene

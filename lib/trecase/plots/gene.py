@@ -3,9 +3,11 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator, StrMethodFormatter
 
 from trecase.experiment import Experiment
 from trecase.plots import style
+from trecase.tables.counts import gene_snps
 from trecase.tables.gene import expected_shares, find_gene, gene_counts, sample_groups
 from trecase.tables.levels import gene_names, split, strain_b_name
 
@@ -55,3 +57,20 @@ def _dots(ax: Axes, counts: pd.DataFrame, column: str) -> pd.Series:
     ax.set_ylim(len(groups) - 0.5, -0.5)
     ax.grid(axis="y", color="#EEEEEE")
     return y
+
+
+def along_gene(experiment: Experiment, checked: pd.DataFrame, gene: str, *, ax: Axes | None = None) -> Axes:
+    """Strain B's share at each SNP of the gene, in each direction of the cross. A larger dot has more pairs."""
+    ax, snps = style.axes(ax), gene_snps(experiment, checked, gene)
+    pairs, used = snps["a"] + snps["b"], snps["problem"] == ""
+    share, size = snps["b"] / pairs, 10 + 60 * np.sqrt(pairs / pairs.max())
+    colours = np.where(snps["mother_b"], style.STRAIN_B, style.STRAIN_A)
+    ax.axhline(0.5, **style.GUIDE)
+    ax.scatter(snps["position"][used], share[used], s=size[used], color=colours[used], alpha=0.7, linewidths=0)
+    ax.scatter(snps["position"][~used], share[~used], s=30, color=style.ALERT, marker="x", linewidths=1)
+    ax.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+    ax.xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
+    place = f"Position on {snps['chrom'].iloc[0]}" if len(snps) else "No SNP of this gene has reads"
+    ax.set(xlabel=place, ylabel="Strain B share")
+    style.share_scale(ax, "y")
+    return ax

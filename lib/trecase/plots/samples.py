@@ -1,4 +1,4 @@
-"""Figures of the samples. `checked` is the result of `trecase.check`."""
+"""Figures of the samples. `checked` is the result of `trecase.check`, and `files` is `experiment.counting.files`."""
 
 from typing import NamedTuple
 
@@ -20,6 +20,13 @@ _LEAST_GENES = _LEAST_SAMPLES = 3
 _MOST_NAMED = 120  # with more samples, the rows get thinner, and only excluded ones are named
 _THIN_ROWS = 50  # the thin rows together are as tall as this many named ones
 _MOST_IN_TREE = 500
+_FATES = {
+    "gene and SNP": (["allelic", "conflicting"], style.INK),
+    "gene only": (["no_snp"], style.SKY),
+    "no gene, or several": (["no_gene", "several_genes"], style.PALE),
+    "filtered": (["failed_qc", "multimapper", "low_mapq", "duplicate", "failed_wasp", "improper_pair"], style.ACCENT),
+    "unmapped": (["unmapped"], style.GREY),
+}
 
 
 class Similarity(NamedTuple):
@@ -164,3 +171,41 @@ def sample_rows(ax: Axes, table: pd.DataFrame) -> Axes:
     for label, used in zip(ax.get_yticklabels(), named["used"], strict=False):  # shared axes show none
         label.set_color(style.INK if used else style.ALERT)
     return ax
+
+
+def fates(files: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Where each file's pairs went."""
+    ax, left = style.axes(ax), np.zeros(len(files))
+    for label, (columns, colour) in _FATES.items():
+        share = (files[columns].sum(axis="columns") / files["pairs"]).to_numpy()
+        if share.any():
+            ax.barh(np.arange(len(files)), share, left=left, color=colour, label=label)
+        left = left + share
+    style.legend_above(ax, 3)
+    style.share_scale(ax, "x")
+    return _file_rows(ax, files, "Share of the read pairs")
+
+
+def strandedness(files: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """The share of each file's pairs whose first read is sense to its gene."""
+    ax = style.axes(ax)
+    ax.axvline(0.5, **style.GUIDE)
+    ax.scatter(files["forward_share"], np.arange(len(files)), s=22, color=style.INK, linewidths=0, zorder=3)
+    style.share_scale(ax, "x")
+    return _file_rows(ax, files, "First read is sense")
+
+
+def conflicts(files: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
+    """Of each file's pairs at SNPs, the share that show both strains."""
+    ax, share = style.axes(ax), files["conflicting"] / (files["conflicting"] + files["allelic"]).clip(lower=1)
+    ax.barh(np.arange(len(files)), share, color=style.GREY)
+    ax.xaxis.set_major_locator(MaxNLocator(3))
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.set_xlim(0, max(ax.get_xlim()[1], 0.01))
+    return _file_rows(ax, files, "SNPs disagree")
+
+
+def _file_rows(ax: Axes, files: pd.DataFrame, label: str) -> Axes:
+    names = files["sample"].mask(files["sample"].duplicated(keep=False), files["file"])
+    ax.set_xlabel(label)
+    return sample_rows(ax, pd.DataFrame({"sample": names, "used": True}))

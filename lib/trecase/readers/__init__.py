@@ -9,9 +9,9 @@ import pandas as pd
 
 from trecase.errors import InputError
 from trecase.experiment import Experiment
-from trecase.readers.counts import read_counts
+from trecase.readers.checks import checked_counts
+from trecase.readers.formats import read_counts
 from trecase.readers.genes import describe_genes
-from trecase.readers.matrices import checked_counts
 from trecase.readers.sheet import read_sheet
 from trecase.readers.study import StudyInput
 from trecase.readers.tabular import read_table

@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from trecase.errors import InputError
-from trecase.readers.count_file import repeat_remedy
+from trecase.readers.count_file import paired_endings, repeat_remedy
 from trecase.readers.files import LIMITS, reading
 from trecase.readers.formats import (
     asereadcounter,
@@ -23,7 +23,6 @@ from trecase.readers.formats import (
     salmon,
 )
 from trecase.readers.formats.plain import DESCRIPTIONS, FILLER, refuse_repeated_titles
-from trecase.readers.haplotypes import paired_endings
 from trecase.readers.names import GENE, SAMPLE, SNP, is_alignment, name_key
 from trecase.readers.study import MEANING_OF
 from trecase.readers.table import Table

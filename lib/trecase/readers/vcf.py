@@ -10,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trecase.counting.targets import BASE_CODES
+from trecase.counting import BASE_CODES
 from trecase.errors import InputError
 from trecase.experiment import Flags
 from trecase.readers.files import NOT_DATA, first_line, open_text, records

@@ -9,9 +9,8 @@ import pandas as pd
 from scipy.special import expit
 
 from trecase.experiment import Experiment
-from trecase.simulation.counts import draw_counts, draw_tissues, write_experiment
+from trecase.simulation import draw_counts, draw_tissues, realistic_genome, sample_sheet, write_experiment
 from trecase.simulation.mixups import thin
-from trecase.simulation.truth import realistic_genome, sample_sheet
 
 SEED = 2014
 _CLUSTERS = {"2": 4, "6": 4, "7": 8, "12": 5, "17": 4}  # chromosome: imprinted neighbours

@@ -4,7 +4,7 @@ Each of `MIXUPS` takes a genome, a sheet and a seed. It returns the study with t
 and the positions of the samples whose counts no longer fit them.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from trecase.experiment import Experiment, Floats
-from trecase.simulation.counts import draw_counts
+from trecase.simulation import draw_counts
 
 Planted = tuple[Experiment, list[int]]
 
@@ -23,20 +23,6 @@ def thin(experiment: Experiment, keep: Floats | float, rng: np.random.Generator)
     classes = (experiment.a, experiment.b, experiment.total - experiment.a - experiment.b)
     a, b, rest = (rng.binomial(reads.astype(np.int64), keep).astype(float) for reads in classes)
     return replace(experiment, total=a + b + rest, a=a, b=b)
-
-
-def in_lanes(experiment: Experiment, shares: Sequence[float], rng: np.random.Generator) -> Experiment:
-    """Deal each sample's reads to lanes of these relative sizes, and list every lane as a sample."""
-    classes = np.array([experiment.a, experiment.b, experiment.total - experiment.a - experiment.b], np.int64)
-    a, b, rest = rng.multinomial(classes, np.divide(shares, sum(shares))).reshape(3, len(experiment.genes), -1) * 1.0
-    rows = experiment.samples.iloc[np.repeat(np.arange(len(experiment.samples)), len(shares))].reset_index(drop=True)
-    names = rows["sample"] + "_L" + (rows.groupby("sample").cumcount() + 1).astype(str)
-    return replace(experiment, samples=rows.assign(sample=names), total=a + b + rest, a=a, b=b)
-
-
-def split_into_lanes(experiment: Experiment, lanes: int, *, seed: int = 0) -> Experiment:
-    """The same reads, with each library's spread at random over so many rows of the sheet."""
-    return in_lanes(experiment, [1] * lanes, np.random.default_rng([seed, 5]))
 
 
 def with_counts(experiment: Experiment, sample: int, *sources: Experiment) -> Experiment:

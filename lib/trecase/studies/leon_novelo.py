@@ -14,9 +14,8 @@ from scipy.special import logit
 
 from trecase.analysis import imbalance
 from trecase.experiment import Experiment, Floats
-from trecase.mapping.alignments import Aligner, assign
 from trecase.mapping.parents import Parents
-from trecase.mapping.reads import ReadSimulation
+from trecase.mapping.reads import Aligner, ReadSimulation, assign
 from trecase.models.imbalance.diagnostics import LEVEL
 from trecase.models.imbalance.published import PooledCross
 from trecase.simulation import draw_counts, realistic_genome, sample_sheet

@@ -8,13 +8,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from trecase.counting import false_snps
+from trecase.counting import MINUS, PLUS, SNP_SPAN, Targets, build_targets, false_snps
 from trecase.counting.alignments import chromosome_lengths
 from trecase.counting.cache import Cache, Tallies, digest
-from trecase.counting.pairs import AMBIGUOUS, NO_GENE, STRANDEDNESS
+from trecase.counting.kernels import AMBIGUOUS, FILTERS, NO_GENE, STRANDEDNESS
 from trecase.counting.tally import Job, Tally
-from trecase.counting.targets import MINUS, PLUS, SNP_SPAN, Targets, build_targets
-from trecase.counting.walk import FILTERS
 from trecase.errors import InputError
 from trecase.readers.files import reading
 from trecase.readers.genome import Coordinates, exonic

@@ -15,9 +15,8 @@ import pandas as pd
 
 from trecase.errors import InputError
 from trecase.experiment import Flags, Floats
-from trecase.readers.count_file import CountFile
+from trecase.readers.count_file import CountFile, split_alleles
 from trecase.readers.files import open_text, reading
-from trecase.readers.haplotypes import split_alleles
 from trecase.readers.names import GENE, TRANSCRIPT, gene_keys
 from trecase.readers.study import StudyInput
 from trecase.readers.table import Rows, Table, Texts
