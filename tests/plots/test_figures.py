@@ -10,7 +10,8 @@ from matplotlib.figure import Figure
 
 import trecase
 from simulated import every, study
-from trecase.plots import effects, gene, imprinting, style, xce
+from trecase.analysis import mock_crosses
+from trecase.plots import calibration, effects, gene, imprinting, samples, style, xce
 from trecase.tables import samples as skew
 from trecase.tables.imprinting import calls, with_calls
 from trecase.tables.levels import split
@@ -72,6 +73,19 @@ def test_skew_by_strain_has_xist_on_the_other_side(level, ax):
     xce.skew(skew.females(level.whole, trecase.check(level.whole)), by_strain=True, ax=ax)
     assert points(ax, "cells")[:, 0].mean() == pytest.approx(0.25, abs=0.08)
     assert points(ax, "Xist")[:, 0].mean() > 0.6
+
+
+def test_a_cross_has_one_colour_in_every_figure():
+    _, experiment = study(300, (4, 4), plant={"mean": 2000.0})
+    experiment = experiment.select(samples=np.arange(8)[::-1])  # whatever the order of the sheet
+    checked, (left, middle, right) = trecase.check(experiment), Figure().subplots(1, 3)
+    samples.components(samples.similarity(experiment, checked), ax=left)
+    gene.gene_share(experiment, checked, experiment.genes["gene"][0], ax=middle)
+    calibration.mock_qq(split(experiment, checked, mock_crosses(experiment))[0], ax=right)
+    lines = {line.get_label(): line.get_color().lower() for line in right.lines}
+    assert lines["A x B"] != lines["B x A"]
+    for ax, crosses in ((left, experiment.cross), (middle, sorted(experiment.cross))):
+        assert list(map(mpl.colors.to_hex, ax.collections[0].get_facecolor())) == [lines[x] for x in crosses]
 
 
 def test_gene_figure_puts_each_sample_in_its_crosss_row(level, ax):

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
@@ -108,8 +109,6 @@ def theta_against_theta(table: pd.DataFrame, x: str, y: str, *, ax: Axes | None 
 
 def filtering(level: Level, *, ax: Axes | None = None) -> Axes:
     """For each strategy, the genes kept, and the false positive rate or else the share called."""
-    import seaborn as sns  # half a second, which a study with nothing to filter on is spared
-
     ax, table = style.axes(ax), diagnostics.filtering(level.table).rename(columns={"kept": "genes kept"})
     bars = table.melt("strategy", ["genes kept", table.columns[-1]])
     sns.barplot(bars, x="value", y="strategy", hue="variable", palette=[style.PALE, style.INK], errorbar=None, ax=ax)

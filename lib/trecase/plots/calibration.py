@@ -15,7 +15,7 @@ def histogram(level: Level, *, ax: Axes | None = None) -> Axes:
     """The p-values of the `strain` and `parent` tests. The level holds the result of `trecase.fit`."""
     ax = style.axes(ax)
     ax.axhline(1, **style.GUIDE)
-    for test, colour in (("strain", style.STRAIN_B), ("parent", style.ACCENT)):
+    for test, colour in (("strain", style.SKY), ("parent", style.ACCENT)):
         if level.has(f"{test}_p"):
             heights = np.histogram(level.table[f"{test}_p"].dropna(), np.linspace(0, 1, 21), density=True)
             ax.stairs(*heights, color=colour, linewidth=1.2, label=_once(ax, test))
@@ -26,10 +26,10 @@ def histogram(level: Level, *, ax: Axes | None = None) -> Axes:
 
 def mock_qq(level: Level, *, ax: Axes | None = None) -> Axes:
     """A QQ line for each mock cross. The level holds the result of `trecase.mock_crosses`."""
-    ax, crosses = style.axes(ax), list(level.table["cross"].unique())
+    ax, whole = style.axes(ax), level.whole
+    colours = dict(zip(whole.cross, style.by_mother(whole.mother_b), strict=True))
     for (cross, _), split in level.table["parent_p"].groupby([level.table["cross"], level.table["relabelled"]]):
-        colour = (style.SKY, style.ACCENT)[crosses.index(cross) % 2]
-        ax.plot(*_quantiles(split), color=colour, linewidth=1.2, label=_once(ax, str(cross)))
+        ax.plot(*_quantiles(split), color=colours[cross], linewidth=1.2, label=_once(ax, str(cross)))
     return _qq_frame(ax)
 
 

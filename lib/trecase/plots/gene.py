@@ -49,7 +49,7 @@ def _dots(ax: Axes, counts: pd.DataFrame, column: str) -> pd.Series:
     rows, groups = pd.factorize(counts["group"])
     members = counts.groupby("group")["sample"]
     y = rows + 0.6 * ((members.cumcount() + 0.5) / members.transform("size") - 0.5)
-    colours = np.where(counts["rna"], np.where(counts["mother_b"], style.STRAIN_B, style.STRAIN_A), style.GREY)
+    colours = np.where(counts["rna"], style.by_mother(counts["mother_b"]), style.GREY)
     used = counts["used"].to_numpy(bool)
     ax.scatter(counts[column][used], y[used], s=22, color=colours[used], linewidths=0, zorder=3)
     ax.scatter(counts[column][~used], y[~used], s=22, color=style.ALERT, marker="x", linewidths=1, zorder=3)
@@ -64,7 +64,7 @@ def along_gene(experiment: Experiment, checked: pd.DataFrame, gene: str, *, ax: 
     ax, snps = style.axes(ax), gene_snps(experiment, checked, gene)
     pairs, used = snps["a"] + snps["b"], snps["problem"] == ""
     share, size = snps["b"] / pairs, 10 + 60 * np.sqrt(pairs / pairs.max())
-    colours = np.where(snps["mother_b"], style.STRAIN_B, style.STRAIN_A)
+    colours = style.by_mother(snps["mother_b"])
     ax.axhline(0.5, **style.GUIDE)
     ax.scatter(snps["position"][used], share[used], s=size[used], color=colours[used], alpha=0.7, linewidths=0)
     ax.scatter(snps["position"][~used], share[~used], s=30, color=style.ALERT, marker="x", linewidths=1)

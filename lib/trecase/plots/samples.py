@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
 
@@ -32,7 +33,7 @@ _FATES = {
 class Similarity(NamedTuple):
     """The RNA samples' expression, compared on the most variable of the well-covered autosomal genes."""
 
-    samples: pd.DataFrame  # their rows of `trecase.check`'s table
+    samples: pd.DataFrame  # their rows of `trecase.check`'s table, with `strain_a` and `strain_b`
     departures: Floats  # samples by genes, from each gene's mean
     components: Floats  # samples by principal components
     explained: Floats  # each component's share of the variance
@@ -54,7 +55,8 @@ def similarity(experiment: Experiment, checked: pd.DataFrame) -> Similarity | No
     if not centred.std(axis=0).all():
         return None
     _, spread, axes = np.linalg.svd(centred, full_matrices=False)
-    return Similarity(checked[columns], centred.T, axes.T * spread, spread**2 / np.sum(spread**2))
+    samples = checked.assign(**experiment.samples[["strain_a", "strain_b"]])[columns]
+    return Similarity(samples, centred.T, axes.T * spread, spread**2 / np.sum(spread**2))
 
 
 def rows_size(samples: int) -> tuple[float, float]:
@@ -121,12 +123,14 @@ def components(alike: Similarity, by: str | None = None, *, ax: Axes | None = No
     """The first two principal components of expression, by cross, or by a column of the samples' table."""
     ax, table, (x, y) = style.axes(ax), alike.samples, alike.components[:, :2].T
     groups = table[by] if by else table["mother"] + " x " + table["father"]
-    # The F1s come first, so that two inbreds get their strains' colours.
-    order = table.assign(inbred=table["mother"] == table["father"]).sort_values("inbred", kind="stable").index
-    for number, group in enumerate(groups.unique() if by else groups[order].unique()):
-        members = (groups == group).to_numpy()
-        colour, marker = style.GROUPS[number % len(style.GROUPS)], "osD^v"[number // len(style.GROUPS) % 5]
-        ax.scatter(x[members], y[members], s=34, color=colour, marker=marker, alpha=0.85, linewidths=0, label=group)
+    if by:
+        shapes, colours = np.divmod(pd.factorize(groups)[0], len(style.GROUPS))
+        colours = np.take(style.GROUPS, colours)
+    else:
+        shapes = table.groupby([table["mother"] == table["father"], "strain_a", "strain_b"]).ngroup()
+        colours = style.by_mother(table["mother"] == table["strain_b"])
+    palette, markers = (dict(zip(groups, x, strict=True)) for x in (colours, np.take([*"osD^v"], shapes, mode="wrap")))
+    sns.scatterplot(x=x, y=y, hue=groups, style=groups, palette=palette, markers=markers, s=44, alpha=0.85, ax=ax)
     if (excluded := ~table["used"].to_numpy(bool)).any():
         ax.scatter(x[excluded], y[excluded], s=80, marker="x", color=style.ALERT, linewidths=1.2, label="excluded")
     ax.set(xlabel=f"PC1 ({alike.explained[0]:.0%})", ylabel=f"PC2 ({alike.explained[1]:.0%})")

@@ -5,10 +5,12 @@ from contextlib import contextmanager
 from typing import Any
 
 import matplotlib as mpl
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import EngFormatter, FuncFormatter, LogLocator, NullLocator, PercentFormatter
+from numpy.typing import ArrayLike
 
 from trecase import colours
 
@@ -18,7 +20,7 @@ ACCENT, SKY, ALERT = colours.ACCENT, colours.SKY, colours.ALERT
 INK, GREY, PALE = colours.INK, colours.GREY, colours.PALE
 #: For series with no meaning of their own, such as methods.
 SERIES = (INK, SKY, ACCENT, STRAIN_A, STRAIN_B, PATERNAL, MATERNAL, GREY)
-#: For groups of samples.
+#: For groups of samples other than crosses.
 GROUPS = (SKY, ACCENT, STRAIN_A, STRAIN_B, INK)
 
 #: Keywords of `ax.scatter` for a point per gene. Drawing them as an image keeps an SVG small.
@@ -73,6 +75,11 @@ def axes(ax: Axes | None) -> Axes:
 
     with applied():
         return pyplot.subplots(figsize=(5.5, 4), layout="constrained")[1]
+
+
+def by_mother(mother_b: ArrayLike) -> np.ndarray:
+    """A sample or a cross has the colour of its mother's strain, in every figure."""
+    return np.where(mother_b, STRAIN_B, STRAIN_A)
 
 
 def log_scale(ax: Axes, which: str) -> None:
