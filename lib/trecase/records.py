@@ -72,11 +72,13 @@ class BackgroundRecord:
         genes: the number from which that was learnt.
         inflation: the factor by which noise that replicates share raises the median gene's variance.
         tissue_odds: the maternal reads that tissue adds to the median gene, per maternal read; 0 if none is shown.
+        trace_odds: the same of tissue that is likely, but too little to be shown.
     """
 
     genes: int
     inflation: float
     tissue_odds: float
+    trace_odds: float = 0.0
 
 
 @dataclass(frozen=True)

@@ -121,6 +121,19 @@ def test_maternal_tissue_leaves_maternal_genes_unconfirmed_and_paternal_ones_cal
     assert true > 0.75 * (genome["b1"] > 0).sum() and false <= 0.1 * true
 
 
+def test_a_trace_of_maternal_tissue_leaves_only_weak_maternal_genes_unconfirmed():
+    rng = np.random.default_rng(31)
+    enrichment = rng.lognormal(0, 1.2, 12_000) * np.where(rng.random(12_000) < 0.01, 30, 1)
+    plant = {"in_mother": enrichment / enrichment.mean(), "b1": every(100, np.resize([1, 3, -3], 12_000))}
+    genome, experiment = cross(12_000, (2, 2), plant=plant, sheet={"contamination": 0.005})
+    alleles = replace(experiment, total=experiment.total * np.nan)
+    unset, none = (trecase.fit(alleles.with_settings(maternal_tissue=given)) for given in (None, "none"))
+    false = [((genes["imprinting"] == "maternal") & (genome["b1"] >= 0)).sum() for genes in (unset, none)]
+    assert false[0] <= 3 < false[1]
+    assert (unset["imprinting"][genome["b1"] < 0] == "maternal").mean() > 0.8
+    assert unset["note"][unset["imprinting"] == UNCONFIRMED].str.contains("maternal tissue could explain").all()
+
+
 def test_maternal_tissue_does_not_pull_the_centre():
     genome, _, genes = contaminated("moderated")
     free = (genome["in_mother"] < 0.1) & (genome["b1"] == 0)

@@ -36,6 +36,9 @@ _TISSUE_ODDS = np.geomspace(0.004, 100, 18)  # maternal reads that the tissue ad
 _SHIFT_SPREAD = 1 / 6  # each of those stands for its neighbourhood
 _TISSUE_SPREAD = 0.75  # the scale of their logs, whose standard deviation is then 1.36
 _TISSUE_EVIDENCE = 2.0  # in log-likelihood. It is little, since missed tissue does more harm than imagined tissue
+_LEAST_TRACE = 1e-3  # tissue that adds less to the median gene's odds makes hardly any gene significant
+_TRACE_ERROR = 2.0  # the factor by which a trace may be underestimated, as weak imprinting takes some of its genes
+_TRACE_CAUTION = 1.5  # standard errors, by which the genome's excess of maternal reads must exceed a trace
 _TISSUE_TAIL = 1e-3  # the share of genes that the tissue may make more maternal than `tissue_limit`
 _USUAL_VARIANCE = 0.01
 _HEAVIEST_TAIL, _TAIL_EVIDENCE = 0.5, 3.0
@@ -64,6 +67,7 @@ class Background:
         tail: the reciprocal of the degrees of freedom of the shared noise, which follows Student's t.
         typical_inflation: the factor by which that raises the median gene's variance.
         tissue_odds: the maternal reads that tissue adds to the median gene, per maternal read; 0 if none is shown.
+        trace_odds: the same of tissue that is likely, but too little to be shown. It can explain only weak effects.
         centre: if tissue is shown, the parent effect of a gene that is free of it.
     """
 
@@ -72,6 +76,7 @@ class Background:
     tail: float = 0.0
     typical_inflation: float = 1.0
     tissue_odds: float = 0.0
+    trace_odds: float = 0.0
     centre: float = 0.0
 
     def inflation(self, dispersion: Floats, depth: Floats) -> Floats:
@@ -90,12 +95,14 @@ class Background:
 
     @property
     def record(self) -> BackgroundRecord | None:
-        return BackgroundRecord(self.genes, self.typical_inflation, self.tissue_odds) if self.genes else None
+        record = BackgroundRecord(self.genes, self.typical_inflation, self.tissue_odds, self.trace_odds)
+        return record if self.genes else None
 
     @property
     def tissue_limit(self) -> float:
         """The parent effect that the tissue exceeds in hardly any gene."""
-        return -float(np.log1p(self.tissue_odds * np.exp(-_TISSUE_SPREAD * logit(_TISSUE_TAIL))))
+        odds = self.tissue_odds or _TRACE_ERROR * self.trace_odds
+        return -float(np.log1p(odds * np.exp(-_TISSUE_SPREAD * logit(_TISSUE_TAIL))))
 
 
 NO_BACKGROUND = Background()
@@ -135,15 +142,21 @@ def learn_background(
         if (best.fun - heavy.fun) * size > _TAIL_EVIDENCE:
             best, tail = heavy, _HEAVIEST_TAIL
 
-    tissue_odds, centre = 0.0, best.x[4] * _CENTRE_UNIT
-    if dose is not None and sum(dose) - min(centre, 0) > 2 * _TISSUE_ODDS[0]:  # tissue makes most genes maternal
-        excess = max(dose[0] - centre, _TISSUE_ODDS[0])
-        start = np.r_[best.x[:4], dose[0] / _CENTRE_UNIT, 0.3, best.x[6:], np.sqrt(excess / 2)]
-        without, with_tissue = (
-            mixture.maximum(x, _IN_PANEL if panel else _BESIDE_TISSUE, tail) for x in (best.x, start)
-        )
-        if (without.fun - with_tissue.fun) * size > _TISSUE_EVIDENCE and with_tissue.x[-1] ** 2 > _TISSUE_ODDS[0]:
-            best, tissue_odds = with_tissue, float(with_tissue.x[-1] ** 2)
+    tissue_odds = trace_odds = 0.0
+    if dose is not None:  # tissue makes most genes maternal
+        centre, beside = best.x[4] * _CENTRE_UNIT, _IN_PANEL if panel else _BESIDE_TISSUE
+        could_show = sum(dose) - min(centre, 0) > 2 * _TISSUE_ODDS[0]
+        precision = np.sum(1 / (genes.se**2 * (1 + np.expm1(best.x[:4]) @ parts)))
+        least_excess = dose[0] - centre - _TRACE_CAUTION / np.sqrt(precision)
+        if could_show or least_excess > _LEAST_TRACE:
+            root = np.sqrt(max(dose[0] - centre, _TISSUE_ODDS[0]) / 2)
+            found = mixture.maximum(np.r_[best.x[:4], dose[0] / _CENTRE_UNIT, 0.3, best.x[6:], root], beside, tail)
+            odds = float(found.x[-1] ** 2)
+            large = could_show and odds > _TISSUE_ODDS[0]
+            if large and (mixture.maximum(best.x, beside, tail).fun - found.fun) * size > _TISSUE_EVIDENCE:
+                best, tissue_odds = found, odds
+            elif min(odds, least_excess) > _LEAST_TRACE:
+                trace_odds = float(min(odds, least_excess))
     shared = np.expm1(best.x[:4])
     return Background(
         size,
@@ -151,6 +164,7 @@ def learn_background(
         tail=float(best.x[6]),
         typical_inflation=1 + float(np.median(shared @ parts)),
         tissue_odds=tissue_odds,
+        trace_odds=trace_odds,
         centre=float(best.x[4] * _CENTRE_UNIT) if tissue_odds else 0.0,
     )
 
