@@ -12,6 +12,7 @@ import trecase
 from shared_data import SHARED, needs_shared
 from simulated import below, every, study
 from trecase.likelihood.counts import Counts
+from trecase.simulation import draw_counts, realistic_genome, sample_sheet
 
 PAPER = {"method": "paper", "calibration": "none"}
 
@@ -34,6 +35,15 @@ def test_statistics_match_the_reference(folder):
         assert gene[f"{row.test}_stat"] == pytest.approx(row.stat, abs=0.005)
         assert gene["loglik"] == pytest.approx(row.loglik, abs=0.002)
         assert gene["loglik"] > row.rxseq_loglik - 0.01
+
+
+def test_a_gene_with_two_maxima_gets_no_false_statistic():
+    """The model does not quite fit an imprinted gene with a trans effect, and either dispersion can take the blame."""
+    plant = {"b1": np.resize([3.0, 3.0, -3.0, -3.0], 1500), "trans": np.resize([1.5, -1.5], 1500)}
+    sheet = sample_sheet(6, 6, inbreds=4, sexes="FM")
+    genes = trecase.fit(draw_counts(realistic_genome(1500).assign(**plant), sheet, **PAPER, keep_samples="all"))
+    assert genes["sex_parent_stat"].notna().mean() > 0.9
+    assert (genes["sex_parent_stat"] > 15).sum() <= 3
 
 
 def test_genomic_control_divides_by_the_median_inflation():

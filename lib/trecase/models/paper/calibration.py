@@ -97,7 +97,7 @@ def _redrawn(model: Model, test: str, piece: tuple[Counts, Floats, list[int]]) -
     """Statistics of counts drawn from each gene's fit under the null."""
     counts, dna_rho, seed = piece
     null = model.nulls[test]
-    loglik, dispersions, coefficients = maximum(null, counts, starts(dna_rho))
+    _, loglik, dispersions, coefficients = maximum(null, counts, starts(dna_rho))
     fitted = np.isfinite(loglik)
     observed, dispersions, rng = counts[fitted].observed, dispersions[fitted, 0], np.random.default_rng(seed)
     maternal, paternal, odds = (product(coefficients[fitted], x) for x in (null.maternal, null.paternal, null.allelic))
