@@ -17,3 +17,5 @@ def test_large_tables_hold_the_same_and_can_be_edited(monkeypatch, tmp_path):
         assert np.shares_memory(table[empty[0]].to_numpy(), table[empty[1]].to_numpy())
         table.loc[0, empty[0]] = 1.0
         assert table[empty].count().sum() == 1
+        table.loc[0, "mean_total"] = -1.0
+    pd.testing.assert_frame_equal(Results(tmp_path, experiment, "").read("genes"), small)

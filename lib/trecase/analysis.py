@@ -35,17 +35,21 @@ def compare(experiment: Experiment | Checked) -> pd.DataFrame:
     return levels
 
 
-def imbalance(experiment: Experiment | Checked, *, published: bool = True) -> pd.DataFrame:
+def imbalance(experiment: Experiment | Checked, *, published: bool = True, no_reads: bool = True) -> pd.DataFrame:
     """A row per gene, level and cross: strain B's share, corrected for bias, by the default and published models.
 
+    Without `no_reads`, the rows of that `status` are left out, as in `imbalance.tsv`.
     Given the result of `check_samples`, it does not check the samples again.
     """
     from trecase.models.imbalance.table import imbalance_table
 
     checked = _checked(experiment)
     experiment = checked.experiment.with_settings(method="moderated", parsimonious=False)
-    levels = estimate_samples(replace(checked, experiment=experiment)).usable()
-    return experiment.by_level(Workers(experiment.settings).each(partial(imbalance_table, published=published), levels))
+    if experiment.settings != checked.experiment.settings:
+        checked = replace(checked, experiment=experiment)
+    levels = estimate_samples(checked).usable()
+    table = partial(imbalance_table, published=published, no_reads=no_reads)
+    return experiment.by_level(Workers(experiment.settings).each(table, levels))
 
 
 def mock_crosses(experiment: Experiment | Checked, *, most: int = 3) -> pd.DataFrame:

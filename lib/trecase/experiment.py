@@ -1,5 +1,7 @@
 """The counts, samples and genes of one study, checked and aligned."""
 
+import hashlib
+import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -39,6 +41,7 @@ _MITOCHONDRIA = ("m", "mt", "mtdna", "mito", "mitochondria", "mitochondrion", "m
 _ORGANELLES = (*_MITOCHONDRIA, "c", "pt", "pltd", "plastid", "chloroplast")
 _CHROMOSOME_KINDS = {"x": "x", "y": "y", "z": "zw", "w": "zw"} | dict.fromkeys(_ORGANELLES, "organelle")
 _MOUSE_XIST = "ensmusg00000086503"
+_WITHOUT_EFFECT = {"threads", "scheduler", "notebooks", "count_cache"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +72,10 @@ class Experiment:
     files: tuple[Path, ...] = ()
     reclassified: Mapping[str, str] = field(default_factory=dict)
     counting: Counting | None = None
+
+    def __post_init__(self) -> None:
+        for name in ("total", "a", "b") if self.settings.split_by else ():  # a level's counts then lie together
+            vars(self)[name] = np.asfortranarray(vars(self)[name])
 
     @cached_property
     def kind(self) -> NDArray[np.str_]:
@@ -144,7 +151,9 @@ class Experiment:
         return self.samples["strain_a"].iloc[0], self.samples["strain_b"].iloc[0]
 
     def select(self, *, genes: Any = slice(None), samples: Any = slice(None)) -> "Experiment":
-        """The experiment on some genes or samples, chosen by mask or position."""
+        """The experiment on some genes or samples, chosen by mask or position. Adjacent samples are not copied."""
+        at = np.arange(len(self.samples))[samples]
+        samples = slice(at[0], at[-1] + 1) if len(at) and (np.diff(at) == 1).all() else at
         part = replace(
             self,
             genes=self.genes.iloc[genes].reset_index(drop=True),
@@ -221,6 +230,17 @@ class Experiment:
         """The number of samples of each cross, sex and assay."""
         keys = list(dict.fromkeys([*self.settings.split_columns, "cross", "sex", "assay"]))
         return self.samples.assign(cross=self.cross).value_counts(keys, sort=False).reset_index(name="samples")
+
+    def fingerprint(self) -> str:
+        """A digest of the data, the settings and the library's code."""
+        digest = hashlib.sha256(json.dumps(self.settings.model_dump(mode="json", exclude=_WITHOUT_EFFECT)).encode())
+        for table in (self.genes, self.samples):
+            digest.update(table.to_json(double_precision=15).encode())
+        for counts in (self.total, self.a, self.b):
+            digest.update(np.ascontiguousarray(counts).data)
+        for module in sorted(Path(__file__).parent.rglob("*.py")):
+            digest.update(module.read_bytes())
+        return digest.hexdigest()
 
     def __repr__(self) -> str:
         measured = [name for name, x in (("totals", self.total), ("alleles", self.a)) if not np.isnan(x).all()]

@@ -1,7 +1,9 @@
 """Tables with a row per gene and level, which are large, and in most designs half empty."""
 
+import os
 from collections.abc import Iterable, Mapping
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,7 +24,7 @@ def release_memory() -> None:
     pa.system_memory_pool().release_unused()  # which trims the heap of NumPy too
 
 
-def stack(parts: Iterable[Mapping[str, Any]], sizes: list[int]) -> dict[str, Any]:
+def stack(parts: Iterable[Mapping[str, Any] | pd.DataFrame], sizes: list[int]) -> dict[str, Any]:
     """The parts' columns end to end, each part being dropped once it is copied. Numbers that are all NaN are None."""
     if sum(sizes) > _LARGE:
         release_memory()
@@ -32,7 +34,9 @@ def stack(parts: Iterable[Mapping[str, Any]], sizes: list[int]) -> dict[str, Any
         for name, values in part.items():
             numbers.setdefault(name, None)
             if getattr(values, "dtype", None) != np.float64:
-                others.setdefault(name, []).append(pd.Series(values, range(size), copy=False))
+                column = pd.Series(getattr(values, "array", values), range(size), copy=False)
+                earlier = others.setdefault(name, [])
+                earlier.append(earlier[-1] if earlier and column.equals(earlier[-1]) else column)  # text is then shared
             elif not np.isnan(values).all():
                 numbers[name] = np.full(sum(sizes), np.nan) if numbers[name] is None else numbers[name]
                 numbers[name][end - size : end] = values
@@ -44,6 +48,35 @@ def frame(columns: Mapping[str, Any], rows: int) -> pd.DataFrame:
     large = rows > _LARGE
     empty = _empty(rows) if large else np.full(rows, np.nan)
     return pd.DataFrame({name: empty if x is None else x for name, x in columns.items()}, copy=not large)
+
+
+def save_table(table: pd.DataFrame, file: Path) -> None:
+    """An Arrow stream for each column, in which numbers lie as NumPy has them."""
+    with pa.OSFile(str(file), "wb") as sink:
+        for name, x in table.items():
+            if x.dtype == float and len(x):
+                column = pa.table({name: pa.nulls(len(x)) if x.isna().all() else x.to_numpy()})
+            else:
+                column = pa.Table.from_pandas(x.to_frame(), preserve_index=False)
+            with pa.ipc.new_stream(sink, column.schema) as stream:
+                stream.write_table(column)
+
+
+def map_table(file: Path) -> pd.DataFrame:
+    """That of `save_table`. Only what is looked at is read into memory, and a change leaves the file as it is."""
+    # Windows cannot replace a file that is mapped.
+    data = np.fromfile(file, np.uint8) if os.name == "nt" else np.asarray(np.memmap(file, mode="c"))
+    source, columns = pa.BufferReader(pa.py_buffer(data)), dict[str, Any]()
+    while source.tell() < len(data):
+        table = pa.ipc.open_stream(source).read_all()
+        name, values = table.field(0).name, table[0]
+        if table.schema.metadata:
+            columns[name] = table.to_pandas().iloc[:, 0]
+        elif values.type == pa.null():
+            columns[name] = None
+        else:  # Arrow's own view of them would be read-only
+            columns[name] = data[values.chunk(0).buffers()[1].address - data.ctypes.data :][: values.nbytes].view(float)
+    return frame(columns, len(table))
 
 
 @cache

@@ -66,6 +66,18 @@ def test_a_call_holds_until_the_bias_would_explain_it(direction):
     assert list(table["pg_robust"]) == [False, False, True, True]
 
 
+def test_the_search_of_the_grid_finds_what_a_fit_at_every_bias_does():
+    experiment = draw_study(400, theta=np.linspace(0.2, 0.8, 400), bias=0.5)
+    thinned = np.geomspace(1e-3, 1, 400)[np.random.default_rng(0).permutation(400), None]
+    experiment = replace(experiment, a=np.rint(experiment.a * thinned), b=np.rint(experiment.b * thinned))
+    cross, grid = PooledCross.of(experiment, experiment.rna), experiment.settings.bias_grid
+    fits = pd.concat(pd.DataFrame(cross.pg_fixed(bias)._asdict()).assign(bias=bias) for bias in grid)
+    table = diagnostics.sliding_bias(cross)
+    np.testing.assert_allclose(table["pg_b_up_to"], fits["bias"].where(fits["low"] > 0.5).groupby(level=0).max())
+    np.testing.assert_allclose(table["pg_a_down_to"], fits["bias"].where(fits["high"] < 0.5).groupby(level=0).min())
+    assert table["pg_b_up_to"].nunique() == table["pg_a_down_to"].nunique() == len(grid)
+
+
 def test_the_default_call_is_lost_just_beyond_its_range():
     experiment = draw_study(300, theta=np.resize([0.5, 0.5, 0.5, 0.3, 0.7], 300), bias=0.55, rho=0.005)
 

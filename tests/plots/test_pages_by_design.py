@@ -74,7 +74,7 @@ def run(tmp_path, monkeypatch):
 
     def run(experiment, paths):
         shown = []
-        monkeypatch.setattr(step, "_load", lambda _: (experiment, ""))
+        monkeypatch.setattr(step, "_load", lambda _: step._Loaded(experiment, ""))
         monkeypatch.setattr(page, "display", lambda bundle, **_: shown.append(bundle["text/plain"]))
         monkeypatch.setattr(page, "as_svg", checked_figure)
         for path in paths:

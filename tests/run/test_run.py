@@ -4,6 +4,8 @@ import hashlib
 import json
 import shutil
 import socket
+import subprocess
+import sys
 from pathlib import Path
 
 import nbformat
@@ -87,6 +89,12 @@ def test_they_also_say_that_it_replaces_one_of_ours(tmp_path):
     assert "runs in place of the built-in 01_qc" in done.stdout
     assert "runs in place of the built-in <code>01_qc</code>" in (tmp_path / "index.html").read_text()
     assert "trecase {test}" not in (tmp_path / "notebooks" / "01_qc.html").read_text()
+
+
+def test_the_command_holds_no_arrays_while_the_notebooks_run():
+    code = "import sys; from trecase import cli; from trecase.run import kernel, pipeline; kernel._papermill(); "
+    code += "print(*{'numpy', 'pandas', 'pyarrow'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []
 
 
 def test_no_notebook_warns():

@@ -1,5 +1,6 @@
 """The stage that turns tests and effects into one word per gene: imprinting, regulation and X inactivation."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -26,14 +27,18 @@ def call_genes(fits: Fits) -> Calls:
     experiment, levels = fits.estimates.checked.experiment, list(fits.levels.values())
     own = [call_imprinting(level.results, level.artefacts) for level in levels]
     shared = share_evidence(levels, own, fits.parent_angles) if len(levels) > 1 else None
-    columns, applied = {}, {}
-    for k, (name, level) in enumerate(fits.levels.items()):
-        columns[name], record = _call_level(level, own[k])
-        if experiment.settings.split_by:
-            columns[name]["imprinting_shared"] = shared.calls[k] if shared else own[k].call
-        applied[name] = replace(fits.applied[name], calls=record)
-    table = gene_table(experiment, list(columns), map(columns.pop, list(columns)), fits.table)
-    return Calls(table, applied, levels_table(fits, own, shared) if shared else None)
+    compared, applied = levels_table(fits, own, shared) if shared else None, {}
+
+    def columns() -> Iterator[dict[str, Any]]:
+        for k, (name, level) in enumerate(fits.levels.items()):
+            found, record = _call_level(level, own.pop(0))
+            if experiment.settings.split_by:
+                found["imprinting_shared"] = shared.calls[k] if shared else found["imprinting"]
+            applied[name] = replace(fits.applied[name], calls=record)
+            yield found
+
+    table = gene_table(experiment, list(fits.levels), columns(), fits)
+    return Calls(table, applied, compared)
 
 
 def fit_and_call(study: Study) -> pd.DataFrame:

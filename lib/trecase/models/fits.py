@@ -17,7 +17,7 @@ from trecase.models.escape import escape, x_inactivation
 from trecase.models.moderated.method import Moderated
 from trecase.models.paper.method import Paper
 from trecase.models.pvalues import adjust
-from trecase.models.results import GeneResults
+from trecase.models.results import GeneResults, PackedResults
 from trecase.models.table import fit_columns, gene_table
 from trecase.records import Applied, FitRecord
 from trecase.samples.estimates import Estimates
@@ -87,7 +87,13 @@ class Fits:
 
 def fit_genes(estimates: Estimates) -> Fits:
     """Fit and test every gene, by the settings' `method`."""
-    return Fits(estimates, Workers(estimates.checked.experiment.settings).each(fit_level, estimates.usable()))
+    fit = _fit_and_pack if len(estimates.levels) > 1 else fit_level
+    return Fits(estimates, Workers(estimates.checked.experiment.settings).each(fit, estimates.usable()))
+
+
+def _fit_and_pack(study: Study) -> LevelFit:
+    level = fit_level(study)
+    return replace(level, results=PackedResults(level.results))
 
 
 def fit_level(study: Study) -> LevelFit:

@@ -1,5 +1,6 @@
 """Per-gene results while they are being put together."""
 
+from collections import UserDict
 from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
@@ -25,7 +26,7 @@ def stacked(pieces: Sequence[Columns]) -> Columns:
     return {key: np.concatenate([piece[key] for piece in pieces]) for key in pieces[0]}
 
 
-class GeneResults(dict[Key, Floats]):
+class GeneResults(UserDict[Key, Floats]):
     """A value for every gene of a study. A result that the design does not give is NaN; an unknown one is an error."""
 
     def __init__(self, genes: int) -> None:
@@ -39,7 +40,7 @@ class GeneResults(dict[Key, Floats]):
 
     def fill(self, genes: np.ndarray, columns: Mapping[Key, Any]) -> None:
         for key, values in columns.items():
-            self.setdefault(key, self[key])[genes] = values
+            self.data.setdefault(key, self[key])[genes] = values
 
     def absorb(self, other: Mapping[Key, Floats]) -> None:
         """Take over the other's values, where it has any."""
@@ -51,3 +52,18 @@ class GeneResults(dict[Key, Floats]):
         for key in self if genes.any() else ():
             if key[0] in names:
                 self[key] = np.where(genes, np.nan, self[key])
+
+
+class PackedResults(GeneResults):
+    """Finished results, to be read only. They take no memory for the genes without any, which in a level are most."""
+
+    def __init__(self, results: GeneResults) -> None:
+        super().__init__(results.genes)
+        self.rows = np.flatnonzero(~np.all([np.isnan(values) for values in results.values()], axis=0))
+        self.data = {key: values[self.rows] for key, values in results.items()}
+
+    def __getitem__(self, key: Key) -> Floats:
+        values = self.__missing__(key)
+        if key in self:
+            values[self.rows] = self.data[key]
+        return values

@@ -12,7 +12,7 @@ from trecase.frames import frame, stack
 from trecase.models.pvalues import adjust
 
 if TYPE_CHECKING:
-    from trecase.models.fits import LevelFit
+    from trecase.models.fits import Fits, LevelFit
 
 _LOG2_PARTS = {"estimate": "log2fc", "se": "log2fc_se", "low": "log2fc_low", "high": "log2fc_high"}
 _ALWAYS = ("stat", "df", "p", "fdr")
@@ -22,7 +22,7 @@ def gene_table(
     experiment: Experiment,
     levels: Collection[str],
     columns: Iterable[Mapping[str, Any]],
-    fits: pd.DataFrame | None = None,
+    fits: "Fits | None" = None,
 ) -> pd.DataFrame:
     """Each level's columns, with what is given of the genes, or beside those of the table of `fits`.
 
@@ -36,7 +36,7 @@ def gene_table(
     found = stack(columns, list(sizes.values()))
     if fits is not None:
         labels = experiment.level_labels.columns if experiment.settings.split_by else ()
-        found = {name: x for name, x in fits.items() if name not in labels} | found
+        found = {name: x for name, x in fits.table.items() if name not in labels} | found
     table = frame({name: found[name] for name in sorted(found, key=position.__getitem__)}, sum(sizes.values()))
     return experiment.with_levels(table, sizes) if experiment.settings.split_by else table
 

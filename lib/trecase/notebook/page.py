@@ -40,9 +40,9 @@ class Page:
     def file_for(self, name: str) -> Path:
         return self.folder / name
 
-    def say(self, text: str) -> None:
+    def say(self, text: str, **marks: Any) -> None:
         """Show a computed sentence. It is plain text, with names of settings or columns in backticks."""
-        self._html(_paragraph(text), text)
+        self._html(_paragraph(text), text, **marks)
 
     def say_all(self, texts: Iterable[str]) -> None:
         """Show a sentence for each level or cross. Of many, all but the first are folded away."""

@@ -1,8 +1,10 @@
 """One notebook of a run: its settings, its data, and the tables that earlier notebooks have left."""
 
 import json
+import os
 from collections.abc import Mapping, MutableMapping
-from dataclasses import replace
+from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -18,11 +20,24 @@ from trecase.notebook.page import Page
 from trecase.notebook.parameters import Request, requested
 from trecase.report import handover
 from trecase.report.design import warnings
-from trecase.report.paths import RelativePaths
-from trecase.report.sentences.samples import verdict
+from trecase.report.paths import MAIN_TABLES, PARSED_VARIABLE, RelativePaths
+from trecase.report.sentences.samples import problem_sentences, verdict
+from trecase.samples.checks import Checked
+from trecase.samples.estimates import Estimates
 from trecase.settings.file import origin, read_settings
 from trecase.tables.levels import gene_names
 from trecase.text import listed
+
+_SET_BY_LOAD = ("experiment", "settings", "fingerprint", "tables", "folder", "style", "figures", "_ended", "_loaded")
+
+
+@dataclass
+class _Loaded:
+    """The notebooks of a run share this, so that they estimate the samples once."""
+
+    experiment: Experiment
+    fingerprint: str
+    stage: Checked | None = None
 
 
 class Step(handover.Results, Page):
@@ -43,7 +58,7 @@ class Step(handover.Results, Page):
 
     def __getattr__(self, name: str) -> Any:
         """A notebook that has not called `load` does so by its first use of the step."""
-        if name in ("experiment", "settings", "fingerprint", "tables", "folder", "style", "figures", "_ended"):
+        if name in _SET_BY_LOAD:
             self.load()
         return object.__getattribute__(self, name)
 
@@ -56,12 +71,13 @@ class Step(handover.Results, Page):
         try:
             if isinstance(self._request, InputError):
                 raise self._request
-            experiment, fingerprint = _load(self._request)
+            self._loaded = loaded = _load(self._request)
         except InputError:
             for name in self._previous:
                 if self._namespace.get(name) is not self:
                     self._namespace.pop(name, None)
             raise
+        experiment, fingerprint = loaded.experiment, loaded.fingerprint
         Page.__init__(self, self._output or bundled.project_folder() / "reports" / f"{self._request.name}.notebooks")
         if _run_fingerprint(self.folder) not in (None, fingerprint):
             self.folder /= "rerun"
@@ -72,6 +88,8 @@ class Step(handover.Results, Page):
         handover.Results.__init__(self, self.folder, experiment, fingerprint)
         if earlier := self.make_room():
             self.say(f"The folder's tables and figures were of other settings or data, and are now in `{earlier}`.")
+        if loaded.stage and loaded.stage.table.equals(self.read("samples")):
+            self.stage = loaded.stage
         names = experiment.samples.to_csv() + "".join(gene_names(experiment.genes).tolist())
         self.style["text.parse_math"] = "$" not in names  # a name with dollar signs is no formula
         return experiment
@@ -92,20 +110,25 @@ class Step(handover.Results, Page):
         self.say(f"Study: {file}, with {len(self.experiment.genes):,} genes from {counts}.")
         if choices := [f"`{key}: {x}`" for key, x in chosen.items() if not isinstance(getattr(settings, key), Path)]:
             self.say(f"Settings that are not at their defaults: {', '.join(choices)}.".replace("'", ""))
-        self.say(verdict(self.checked))
+        self.say(verdict(self.checked), problems=problem_sentences(self.checked))  # which the command prints
         self.say_all(f"Warning: {text}" for text in warnings(self.described, settings.level_column, *subjects))
         in_run = handover.destination(self.folder) != self.folder
         self.say("Tables and figures go to " + ("the report's folder." if in_run else f"`{self.folder}`."))
 
+    def write_samples(self, estimates: Estimates) -> pd.DataFrame:
+        """Leave them as `samples.tsv`, and return that table."""
+        self.stage = self._loaded.stage = estimates.checked.with_table(estimates.table)
+        return self.write("samples", estimates.table)
+
     def save(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
         """Write a table of your own as `results/NAME.tsv`, and return it."""
-        if Path(name).name.lower() in handover.MAIN_TABLES:
+        if Path(name).name.lower() in MAIN_TABLES:
             raise InputError(f"`{name}` is one of trecase's own tables: save yours under another name.")
         return super().save(name, table)
 
     def explore(self) -> None:
         """Show the gene explorer. `trecase run` leaves it out, since a widget needs a live kernel."""
-        if handover.take_parsed():
+        if _of_run():
             self.say("The report's front page has a gene search. In JupyterLab, this cell shows a gene explorer.")
             return
         from trecase.notebook.explorer import gene_explorer
@@ -119,12 +142,19 @@ def _files(counts: Any) -> list[Any]:
     return counts if isinstance(counts, list) else [counts]
 
 
-def _load(request: Request) -> tuple[Experiment, str]:
-    parsed = handover.take_parsed()
-    if parsed and parsed[0].settings == read_settings(request.source, overrides=request.overrides, base=request.base):
-        return replace(parsed[0]), parsed[1]  # a copy, so that what it caches ends with the notebook
-    experiment = trecase.load(request.source, overrides=request.overrides, base=request.base)
-    return experiment, handover.fingerprint_of(experiment)
+@cache
+def _of_run() -> _Loaded | None:
+    """The study of the run that started this kernel."""
+    file = os.environ.get(PARSED_VARIABLE)
+    return _Loaded(*handover.read_parsed(Path(file))) if file else None
+
+
+def _load(request: Request) -> _Loaded:
+    source, overrides, base = request.source, request.overrides, request.base
+    if (loaded := _of_run()) and loaded.experiment.settings == read_settings(source, overrides=overrides, base=base):
+        return loaded
+    experiment = trecase.load(source, overrides=overrides, base=base)
+    return _Loaded(experiment, experiment.fingerprint())
 
 
 def _run_fingerprint(folder: Path) -> str | None:

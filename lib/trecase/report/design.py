@@ -19,7 +19,9 @@ _MOST_VARIANTS = 3
 
 
 def describe(
-    experiment: Experiment, checked: pd.DataFrame | None = None, applied: Mapping[str, Applied] | None = None
+    experiment: Experiment,
+    checked: pd.DataFrame | Checked | None = None,
+    applied: Mapping[str, Applied] | None = None,
 ) -> pd.DataFrame:
     """What the design tests, what it cannot, and what was corrected: a row per level and sentence.
 
@@ -27,7 +29,7 @@ def describe(
     `topic` is `design`, `tested`, `not tested`, `adjusted` or `warning`. `subject` is `samples`, `x`, `strain`,
     `imprinting` or `bias`; `tests` for what bears on every test; or `shift` for a large shift of the whole genome.
     """
-    stage = check_samples(experiment) if checked is None else Checked(experiment, checked)
+    stage = check_samples(experiment) if checked is None else Checked.of(experiment, checked)
     estimates, tables = estimate_samples(stage), {}
     for level, study in estimates.levels.items():
         rows = [

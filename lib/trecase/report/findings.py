@@ -9,7 +9,6 @@ from trecase.report.handover import Results
 from trecase.report.sentences import effects, imprinting, samples
 from trecase.report.sentences.reasons import why_no_imprinting
 from trecase.tables.effects import UNCONFIRMED, strain_word
-from trecase.tables.levels import Level
 
 
 class Finding(NamedTuple):
@@ -50,7 +49,7 @@ def findings(results: Results) -> list[Finding]:
         found.append(
             counting("escapes", "{genes} with escape from X inactivation{where}", effects.escape_sentence(levels))
         )
-    return [*found, _samples(results.checked), _error_rate(results, levels)]
+    return [*found, _samples(results.checked), _error_rate(results)]
 
 
 def _samples(checked: pd.DataFrame) -> Finding:
@@ -58,8 +57,8 @@ def _samples(checked: pd.DataFrame) -> Finding:
     return Finding(f"{used.sum()} of {len(used)}", "samples used", samples.verdict(checked), "alert" * (not used.all()))
 
 
-def _error_rate(results: Results, levels: list[Level]) -> Finding:
-    held, text = error_rate.mock_verdict(results.mocks, levels)[:2]
+def _error_rate(results: Results) -> Finding:
+    held, text = results.mock_verdict[:2]
     if held is not None:  # without replicates, shared noise cannot be told from a sample's own
         text += f" {error_rate.background_sentence(results.applied)}"
     figure = {True: "Held", False: "Did not hold", None: "Not checked"}[held]

@@ -13,9 +13,9 @@ from trecase.report.design import across_levels, warnings
 from trecase.report.findings import findings
 from trecase.report.handover import Results
 from trecase.report.methods import methods
-from trecase.report.notebooks import marked, page_address
+from trecase.report.notebooks import page_address
 from trecase.report.sentences.samples import problem_sentences
-from trecase.report.sources import heading
+from trecase.report.sources import heading, marked
 from trecase.report.templates import render
 
 #: Data beyond this go into files beside the page, which the script loads when a gene needs them.
@@ -27,7 +27,7 @@ _FILES = {
     "results/levels.tsv": "Each gene's imprinting over all the levels, and the tests between them",
     "results/samples.tsv": "Each sample's checks and estimates",
     "results/imbalance.tsv": "Allelic imbalance within each cross, by each model",
-    "results/bias_evidence.tsv": "Each gene's mapping bias and assignment error, by source",
+    "results/bias_evidence.tsv": "Mapping bias and assignment error by source, for the genes that have their own",
     "results/bias_ranges.tsv": "The range of bias over which each call of imbalance holds",
     "results/design.tsv": "What was tested and corrected, in words",
     "results/applied.json": "What each stage found and applied, as data",

@@ -1,14 +1,12 @@
 """What one notebook leaves for the next, under a fingerprint of all that it was computed from."""
 
-import hashlib
-import json
 import os
 import pickle
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from pathlib import Path
 
 import numpy as np
@@ -19,22 +17,17 @@ from pydantic import ConfigDict, TypeAdapter
 
 import trecase
 from trecase.experiment import Experiment, Floats
-from trecase.frames import frame, release_memory
+from trecase.frames import map_table, release_memory, save_table
 from trecase.records import Applied, Calls
+from trecase.report.error_rate import Verdict, mock_verdict
+from trecase.report.paths import APPLIED, HANDOVER, UNFINISHED
 from trecase.samples.checks import Checked
 from trecase.settings.file import RECORD
 from trecase.tables.levels import Level, split
 from trecase.tables.selections import Selection, selections
 from trecase.workers import chunks
 
-FOLDER, APPLIED = ".trecase-handover", "results/applied.json"
-#: Where a run works, within its output folder.
-UNFINISHED = ".trecase-unfinished"
-MAIN_TABLES = ("samples", "design", "genes", "levels", "genes_without_gc", "mock_crosses", "imbalance")
-#: Names the file in which `trecase run` keeps the counts that it has parsed, for as long as it runs.
-PARSED_VARIABLE = "TRECASE_PARSED"
 _ROWS_AT_ONCE, _EXACT_POWER = 1 << 15, 22  # no higher power of ten is a float
-_WITHOUT_EFFECT = {"threads", "scheduler", "notebooks", "count_cache"}
 _RECORDS = TypeAdapter(dict[str, Applied], config=ConfigDict(ser_json_inf_nan="strings"))
 
 
@@ -48,23 +41,25 @@ class Results:
 
     def read(self, name: str) -> pd.DataFrame | None:
         """`results/NAME.tsv`, if it was left for the same data and settings."""
-        if name not in self.tables and (table := left_in(self.folder, name, self.fingerprint)) is not None:
-            self.tables[name] = table
+        text, copy = self.folder / "results" / f"{name}.tsv", self._copy_of(name)
+        if name not in self.tables and text.is_file() and copy.is_file():
+            self.tables[name] = map_table(copy)
         return self.tables.get(name)
 
     def write(self, name: str, table: pd.DataFrame) -> pd.DataFrame:
         """Leave `results/NAME.tsv` for the later notebooks and the report, and return the table."""
-        copy = self.folder / FOLDER / f"{name}.parquet"
-        copy.unlink(missing_ok=True)
+        for copy in self.folder.glob(f"{HANDOVER}/{name}.*.arrows"):
+            copy.unlink(missing_ok=True)
         release_memory()
-        no_reads = table["status"] == "no_reads" if name == "imbalance" else None
-        write_tsv(table, self.file_for(f"results/{name}.tsv"), without=no_reads)
-        filled = table[[column for column, x in table.items() if x.dtype != float or x.notna().any()]]
-        filled.attrs = {"fingerprint": self.fingerprint, "columns": list(table)}
-        with replacing(copy) as file:
-            filled.to_parquet(file, index=False, use_dictionary=False, write_statistics=False)
+        write_tsv(table, self.file_for(f"results/{name}.tsv"))
+        with replacing(self._copy_of(name)) as file:
+            save_table(table, file)
         self.tables[name] = table
         return table
+
+    def _copy_of(self, name: str) -> Path:
+        """It keeps every digit and the columns' types, so a gene named NA or 0012 stays what it is."""
+        return self.folder / HANDOVER / f"{name}.{self.fingerprint}.arrows"
 
     def table(self, name: str, compute: Callable[[Experiment], pd.DataFrame]) -> pd.DataFrame:
         """`results/NAME.tsv`: as it was left for the same data and settings, or else computed now."""
@@ -83,7 +78,7 @@ class Results:
         """Leave them as `genes.tsv`, `levels.tsv` and `applied.json`, add to `design.tsv`, and return them."""
         with replacing(self.file_for(APPLIED)) as file:
             file.write_bytes(_RECORDS.dump_json(calls.applied, indent=2))
-        self.write("design", trecase.describe(self.experiment, self.checked, calls.applied))
+        self.write("design", trecase.describe(self.experiment, self.stage, calls.applied))
         if calls.levels is not None:
             self.write("levels", calls.levels)
         self.write("genes", calls.table)
@@ -92,7 +87,7 @@ class Results:
     def file_for(self, name: str) -> Path:
         """Where to write a file of these results, by its name in the folder."""
         self.make_room(name)
-        log = self.folder / FOLDER / f"{self.fingerprint}.written"
+        log = self.folder / HANDOVER / f"{self.fingerprint}.written"
         log.parent.mkdir(parents=True, exist_ok=True)
         with log.open("a", encoding="utf-8") as stream:
             stream.write(f"{name}\n")
@@ -105,8 +100,8 @@ class Results:
         """
         if (self.folder / RECORD).exists() or destination(self.folder) != self.folder:
             return None
-        logs = {log: set(log.read_text("utf-8").splitlines()) for log in self.folder.glob(f"{FOLDER}/*.written")}
-        own = logs.pop(self.folder / FOLDER / f"{self.fingerprint}.written", set())
+        logs = {log: set(log.read_text("utf-8").splitlines()) for log in self.folder.glob(f"{HANDOVER}/*.written")}
+        own = logs.pop(self.folder / HANDOVER / f"{self.fingerprint}.written", set())
         names = [name for name in (set(wanted) - own).union(*logs.values()) if (self.folder / name).is_file()]
         earlier = self.folder / "earlier" / f"{datetime.now():%Y-%m-%d_%H.%M.%S.%f}"
         for name in names:
@@ -117,20 +112,20 @@ class Results:
             log.unlink(missing_ok=True)
         return earlier if names else None
 
-    @cached_property
+    @property
     def checked(self) -> pd.DataFrame:
         """The result of `trecase.check`."""
-        return self.table("samples", trecase.check)
+        return self.stage.table
 
     @cached_property
     def stage(self) -> Checked:
-        """The samples as they are analysed: added up, and with their chromosomes reclassified."""
-        return Checked(self.experiment, self.checked)
+        """The result of `trecase.check_samples`, with the estimates in its table too."""
+        return Checked(self.experiment, self.table("samples", trecase.check))
 
     @property
     def described(self) -> pd.DataFrame:
         """The result of `trecase.describe`. Once the genes are called, it also says what their fit found."""
-        return self.table("design", lambda experiment: trecase.describe(experiment, self.checked))
+        return self.table("design", lambda experiment: trecase.describe(experiment, self.stage))
 
     @cached_property
     def calls(self) -> Calls:
@@ -165,20 +160,14 @@ class Results:
         levels = self.levels(self.table("mock_crosses", lambda _: trecase.mock_crosses(self.stage)))
         return [level for level in levels if len(level.table)]
 
+    @cached_property
+    def mock_verdict(self) -> Verdict:
+        """Whether the mock crosses kept to the error rate."""
+        return mock_verdict(self.mocks, self.fitted_levels)
+
     def levels(self, table: pd.DataFrame) -> list[Level]:
         """Each level of `split_by` with its rows of a result table; without it, one level with no name."""
-        return split(self.experiment, self.checked, table)
-
-
-def left_in(folder: Path, name: str, fingerprint: str) -> pd.DataFrame | None:
-    """A table, from its Parquet copy. That keeps the columns' types, so a gene named NA or 0012 stays what it is."""
-    text, copy = folder / "results" / f"{name}.tsv", folder / FOLDER / f"{name}.parquet"
-    if not (text.is_file() and copy.is_file()):
-        return None
-    table = pd.read_parquet(copy)
-    if table.attrs.get("fingerprint") != fingerprint:
-        return None
-    return frame({name: table.get(name) for name in table.attrs["columns"]}, len(table))
+        return split(self.experiment, self.stage, table)
 
 
 def destination(folder: Path) -> Path:
@@ -186,35 +175,10 @@ def destination(folder: Path) -> Path:
     return folder.parents[1] if folder.parent.name == UNFINISHED else folder
 
 
-def fingerprint_of(experiment: Experiment) -> str:
-    """A digest of the data, the settings and the library's code."""
-    settings = experiment.settings.model_dump(mode="json", exclude=_WITHOUT_EFFECT)
-    digest = hashlib.sha256(json.dumps(settings).encode())
-    for table in (experiment.genes, experiment.samples):
-        digest.update(table.to_json(double_precision=15).encode())
-    for counts in (experiment.total, experiment.a, experiment.b):
-        digest.update(np.ascontiguousarray(counts).data)
-    for module in sorted(Path(__file__).parents[1].rglob("*.py")):
-        digest.update(module.read_bytes())
-    return digest.hexdigest()
-
-
-def leave_parsed(file: Path, experiment: Experiment, fingerprint: str) -> None:
-    """Only the run that writes this pickle reads it, and it is deleted when the run ends."""
-    with file.open("wb") as stream:
-        pickle.dump((experiment, fingerprint), stream, protocol=5)
-
-
 def read_parsed(file: Path) -> tuple[Experiment, str]:
+    """The experiment and its fingerprint. Only the run that writes this pickle reads it, and then deletes it."""
     with file.open("rb") as stream:
         return pickle.load(stream)
-
-
-@cache
-def take_parsed() -> tuple[Experiment, str] | None:
-    """The experiment of the run that started this kernel, and its fingerprint."""
-    file = os.environ.get(PARSED_VARIABLE)
-    return read_parsed(Path(file)) if file else None
 
 
 @contextmanager
@@ -229,12 +193,11 @@ def replacing(path: Path) -> Iterator[Path]:
         temporary.unlink(missing_ok=True)
 
 
-def write_tsv(table: pd.DataFrame, path: Path, *, without: pd.Series | None = None) -> None:
+def write_tsv(table: pd.DataFrame, path: Path) -> None:
     """Fractions keep six significant digits, a missing value is empty, and booleans are `true` and `false`."""
 
     def text(quoting: str, part: slice) -> pa.Buffer:
-        rows = table.iloc[part] if without is None else table.iloc[part][~without.iloc[part]]
-        values = (_rounded(x.to_numpy()) if x.dtype == float else x for _, x in rows.items())
+        values = (_rounded(x.to_numpy()) if x.dtype == float else x for _, x in table.iloc[part].items())
         columns = pa.table([pa.array(x, from_pandas=True) for x in values], names=list(map(str, table)))
         stream = pa.BufferOutputStream()
         csv.write_csv(columns, stream, csv.WriteOptions(include_header=False, delimiter="\t", quoting_style=quoting))

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from trecase.columns import MAIN_EFFECTS
 from trecase.models.eligibility import POOLED_SAMPLES
 from trecase.records import Applied, CountingRecord, FitRecord
-from trecase.report.error_rate import mock_verdict
+from trecase.report.error_rate import Verdict
 from trecase.report.handover import Results
 from trecase.settings import Settings
 from trecase.tables.effects import strain_word
@@ -70,7 +70,7 @@ def methods(results: Results, versions: Mapping[str, str], steps: Iterable[str] 
         levels = results.fitted_levels
         counts, names = _counts_tested(levels, fits), _test_names(levels)
         sentences += [*_model(settings, fits, counts), *_corrections(applied, counts), *_tests(settings, fits, names)]
-        sentences += [*_calls(settings, applied), *_levels(results, names), *_error_rate(results.mocks, levels)]
+        sentences += [*_calls(settings, applied), *_levels(results, names), *_error_rate(results.mock_verdict)]
     else:
         sentences.append("No gene could be tested for strain or parent-of-origin effects.")
     text = " ".join([*sentences, *steps])
@@ -224,8 +224,7 @@ def _calls(settings: Settings, applied: list[Applied]) -> Iterator[str]:
         yield "Cis and trans regulation were classified after McManus et al. 2010."
 
 
-def _error_rate(mocks: list[Level], levels: list[Level]) -> Iterator[str]:
-    verdict = mock_verdict(mocks, levels)
+def _error_rate(verdict: Verdict) -> Iterator[str]:
     if verdict.held is not None:
         outcome = "held" if verdict.held else "did not hold, so the calls may have more errors than stated"
         yield (

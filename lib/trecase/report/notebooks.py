@@ -1,7 +1,5 @@
 """An executed notebook as an offline page: formulas as MathML, and code folded."""
 
-import base64
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -15,7 +13,7 @@ from pygments import highlight
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
-from trecase.report.sources import heading
+from trecase.report.sources import heading, image_of
 from trecase.report.templates import render, sentence_html
 
 
@@ -28,14 +26,6 @@ class _MathRenderer(IPythonRenderer):
 
     def latex_environment(self, name: str, body: str) -> str:
         return self.block_math(rf"\begin{{{name}}}{body}\end{{{name}}}")
-
-
-def marked(notebook: NotebookNode) -> Iterator[dict[str, Any]]:
-    """The marks of what `Page` showed, each with its figure as `image` if it is one."""
-    for cell in notebook.cells:
-        for output in cell.get("outputs", []):
-            if marks := output.get("metadata", {}).get("trecase"):
-                yield {**marks, "image": _image(output.data)}
 
 
 def render_notebook(notebook: NotebookNode, *, links: dict[str, str] | None = None, here: str = "") -> str:
@@ -71,12 +61,6 @@ def page_address(name: str) -> str:
     return f"{quote(name)}.html"
 
 
-def _image(data: dict[str, str]) -> str:
-    if "image/svg+xml" in data:
-        return f"data:image/svg+xml;base64,{base64.b64encode(data['image/svg+xml'].encode()).decode()}"
-    return next((f"data:{kind};base64,{data[kind]}" for kind in ("image/png", "image/jpeg") if kind in data), "")
-
-
 def _output(output: NotebookNode, figures: str) -> Any:
     data = output.get("data", {})
     if name := output.get("metadata", {}).get("trecase", {}).get("caption_of"):
@@ -84,7 +68,7 @@ def _output(output: NotebookNode, figures: str) -> Any:
         return Markup('<p class="caption">{} <a href="{}/{}.svg">SVG</a></p>').format(caption, figures, quote(name))
     if "application/vnd.jupyter.widget-view+json" in data:
         return Markup('<p class="caption">This widget works when the notebook is open in JupyterLab.</p>')
-    if image := _image(data):
+    if image := image_of(data):
         return Markup('<img src="{}" alt="{}">').format(image, data.get("text/plain", ""))
     if "text/html" in data:
         return Markup(data["text/html"])

@@ -1,4 +1,4 @@
-"""Pages get forwarded, so they show paths from the settings file's folder, and not in full."""
+"""The names of a run's files, and how its pages show paths."""
 
 import html
 import json
@@ -9,9 +9,16 @@ from typing import Any
 
 from markupsafe import escape
 
+HANDOVER, APPLIED = ".trecase-handover", "results/applied.json"
+#: Where a run works, within its output folder.
+UNFINISHED = ".trecase-unfinished"
+MAIN_TABLES = ("samples", "design", "genes", "levels", "genes_without_gc", "mock_crosses", "imbalance")
+#: Names the file in which `trecase run` keeps the counts that it has parsed, for as long as it runs.
+PARSED_VARIABLE = "TRECASE_PARSED"
+
 
 class RelativePaths:
-    """Rewrites the full paths in a text, or in all the texts of a notebook's cells or outputs."""
+    """Rewrites the full paths in a text, or in a notebook's cells or outputs, since pages get forwarded."""
 
     def __init__(self, folder: Path) -> None:
         self._steps = {

@@ -18,7 +18,7 @@ from typing import Any, NoReturn
 from rich.console import Console
 
 from trecase.errors import InputError
-from trecase.report.handover import UNFINISHED
+from trecase.report.paths import UNFINISHED
 from trecase.settings.file import RECORD
 from trecase.text import listed
 

@@ -11,7 +11,7 @@ import sys
 import tempfile
 from collections.abc import Mapping
 from contextlib import ExitStack, suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -40,6 +40,19 @@ _THRIFTY = {
     "MALLOC_MMAP_THRESHOLD_": str(4 << 20),
     "MALLOC_TRIM_THRESHOLD_": str(32 << 20),
 }
+
+
+@cache
+def _papermill() -> Any:
+    """Imported without its support for HDFS, for which it would load Arrow and NumPy: 50 MB beside the kernel's."""
+    hidden = sys.modules.setdefault("pyarrow.fs", None) is None  # type: ignore[arg-type]
+    try:
+        import papermill
+    finally:
+        if hidden:
+            del sys.modules["pyarrow.fs"]
+    logging.getLogger("papermill").setLevel(logging.ERROR)
+    return papermill
 
 
 class _OwnKernel(AsyncKernelManager):
@@ -98,10 +111,9 @@ class Kernel:
             NotebookError: if a cell raised anything else, or the kernel died.
         """
         import nbformat
-        import papermill
         from nbclient.exceptions import DeadKernelError
 
-        logging.getLogger("papermill").setLevel(logging.ERROR)
+        papermill = _papermill()
         try:
             run_sync(self._forget)()
             notebook = papermill.execute_notebook(
@@ -151,7 +163,6 @@ class Kernel:
 def with_parameters(notebook: "NotebookNode", parameters: Mapping[str, Any]) -> "NotebookNode":
     """Write the values into the `parameters` cell. Papermill would add a second cell, which overrides later edits."""
     from nbformat.v4 import new_code_cell, upgrade
-    from papermill.translators import PythonTranslator
 
     if not parameters:
         return notebook
@@ -160,7 +171,7 @@ def with_parameters(notebook: "NotebookNode", parameters: Mapping[str, Any]) -> 
     if not any("parameters" in cell.metadata.get("tags", []) for cell in notebook.cells):
         notebook.cells.insert(0, new_code_cell(metadata={"tags": ["parameters"]}))
     cell = next(cell for cell in notebook.cells if "parameters" in cell.metadata.get("tags", []))
-    code = {name: PythonTranslator.translate(value) for name, value in parameters.items()}
+    code = {name: _papermill().translators.PythonTranslator.translate(value) for name, value in parameters.items()}
     lines = cell.source.encode().split(b"\n")  # `ast` counts bytes
     with suppress(SyntaxError):  # a cell with IPython's magics gets all its values at the end
         for statement in reversed(ast.parse(cell.source).body):

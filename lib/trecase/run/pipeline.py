@@ -11,20 +11,16 @@ from pathlib import Path
 from typing import Any
 
 import nbformat
-import pandas as pd
 from nbformat import NotebookNode
 from rich.console import Console
 
-import trecase
 from trecase import bundled, likelihood
 from trecase.errors import InputError
-from trecase.frames import release_memory
-from trecase.report import handover
-from trecase.report.paths import RelativePaths
-from trecase.report.sentences.samples import problem_sentences
-from trecase.report.sources import declared_parameters, read_notebook, title_of
+from trecase.report.paths import APPLIED, HANDOVER, MAIN_TABLES, PARSED_VARIABLE, RelativePaths
+from trecase.report.sources import declared_parameters, marked, read_notebook, title_of
 from trecase.run.folder import FRONT_PAGE, Progress, RunFolder, checksums, holds_another_study, path_from, run_folder
 from trecase.run.kernel import Kernel
+from trecase.run.reading import parse
 from trecase.settings import Settings
 from trecase.settings.file import RECORD, read_settings
 from trecase.workers import Workers
@@ -45,34 +41,34 @@ def run(file: Path, output: Path | None, overrides: Mapping[str, str], console: 
         console.print(notice.replace("`", ""))
     with run_folder(output or _default_folder(whole)) as folder:
         pages = [f"notebooks/{source.stem}.{kind}" for source in sources for kind in ("ipynb", "html")]
-        tables = [f"results/{name}.tsv" for name in handover.MAIN_TABLES]
-        folder.claim([*pages, *tables, handover.APPLIED, "results/genes.xlsx"], [file, *sources])
+        tables = [f"results/{name}.tsv" for name in MAIN_TABLES]
+        folder.claim([*pages, *tables, APPLIED, "results/genes.xlsx"], [file, *sources])
         # OpenBLAS's idle threads would spin beside ours.
         with _kernel(folder, preload=len(sources) > len(settings.notebooks), OPENBLAS_NUM_THREADS="1") as kernel:
             settings, record = _read(file, overrides, folder, progress)
             replaces_other = _replaces_other(folder, whole, record)
             (folder.staging / RECORD).write_text(json.dumps(record), encoding="utf-8")  # the notebooks' settings
-            release_memory()
             if not _compiled():
                 console.print(_COMPILING)
             executed: dict[str, NotebookNode] = {}
             for name, notebook in _execute(sources, settings, relative, kernel, folder, progress):
                 if not executed:
-                    _show_problems(handover.left_in(folder.staging, "samples", record["fingerprint"]), console)
+                    _show_problems(notebook, console)
                 executed[name] = notebook
         with progress.stage("report", "Write the report"):
             # Imported once the kernel has gone, so that their memory does not add to its own.
             from trecase.report.exports import write_exports
             from trecase.report.front import write_front_page
+            from trecase.report.handover import Results, read_parsed
             from trecase.report.notebooks import write_pages
 
-            results = handover.Results(folder.staging, *handover.read_parsed(folder.scratch))
+            results = Results(folder.staging, *read_parsed(folder.scratch))
             write_exports(results)
             write_pages(folder.staging / "notebooks", executed)
             page = folder.staging / FRONT_PAGE
             findings = write_front_page(page, file.stem, results, executed, progress.record(), notices)
             page.write_text(relative(page.read_text("utf-8")), encoding="utf-8")
-        shutil.rmtree(folder.staging / handover.FOLDER)
+        shutil.rmtree(folder.staging / HANDOVER)
         folder.publish(record | progress.record(), keep_previous=replaces_other)
     console.print("", *(finding.replace("`", "") for finding in findings), sep="\n")
     if folder.kept:
@@ -113,9 +109,7 @@ def _not_ours(notebook: Path, relative: RelativePaths) -> str:
 
 
 def _kernel(folder: RunFolder, *, preload: bool = False, **environment: str) -> Kernel:
-    return Kernel(
-        folder.staging / "notebooks", {handover.PARSED_VARIABLE: str(folder.scratch), **environment}, preload=preload
-    )
+    return Kernel(folder.staging / "notebooks", {PARSED_VARIABLE: str(folder.scratch), **environment}, preload=preload)
 
 
 def _execute(
@@ -141,8 +135,8 @@ def _execute(
         yield source.stem, relative(notebook)
 
 
-def _show_problems(checked: pd.DataFrame | None, console: Console) -> None:
-    for verdict, why in () if checked is None else problem_sentences(checked):
+def _show_problems(notebook: NotebookNode, console: Console) -> None:
+    for verdict, why in next((mark["problems"] for mark in marked(notebook) if "problems" in mark), ()):
         console.print(f"{'':10}{verdict} {why}")
 
 
@@ -160,18 +154,16 @@ def _read(
 ) -> tuple[Settings, dict[str, Any]]:
     """Parse the counts once for all the notebooks. Returns their provenance."""
     with progress.stage("read", "Read the counts"):
-        experiment = trecase.load(file, overrides=overrides)
-        settings, fingerprint = experiment.settings, handover.fingerprint_of(experiment)
-        folder.claim([], experiment.files)
-        handover.leave_parsed(folder.scratch, experiment, fingerprint)
+        settings, files, fingerprint, text = parse(file, overrides, folder.scratch)
+        folder.claim([], files)
         record = {
             "settings": settings.model_dump(mode="json"),
             "settings_file": path_from(folder.output, file.resolve()),
             "seed": settings.seed,
-            "inputs": checksums([file.expanduser().resolve(), *experiment.files, *settings.notebooks]),
+            "inputs": checksums([file.expanduser().resolve(), *files, *settings.notebooks]),
             "fingerprint": fingerprint,
         }
-    progress.console.print(f"{'':10}{experiment}")
+    progress.console.print(f"{'':10}{text}")
     return settings, record
 
 

@@ -12,7 +12,7 @@ from trecase.errors import InputError
 from trecase.records import Applied, PoorLibrary, SampleRecord
 from trecase.samples.checks import Checked
 from trecase.samples.layout import is_quantity
-from trecase.samples.study import Study, study_of
+from trecase.samples.study import Study
 
 _NOTABLE_MISASSIGNMENT = 0.1  # in log odds
 
@@ -55,7 +55,7 @@ class Estimates:
 
 def estimate_samples(checked: Checked) -> Estimates:
     """Estimate, for the samples that passed the checks, what the settings' `method` corrects for."""
-    return Estimates(checked, {name: study_of(experiment) for name, experiment in checked.levels.items()})
+    return Estimates(checked, checked.studies)
 
 
 def _columns(study: Study) -> pd.DataFrame:

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy.special import expit, logit
@@ -82,9 +82,9 @@ class Study:
     def centring(self) -> Centring:
         return estimate_centring(self.experiment, self.layout, self.balance)
 
-    def recentred(self, tissue_free: float) -> "Study":
-        """The study with another `tissue_free`, on which none of the estimates that it has made depends."""
-        study = replace(self, tissue_free=tissue_free)
+    def varied(self, **changes: Any) -> "Study":
+        """The study with another `tissue_free` or `sizes`, on which none of the estimates that it has made depends."""
+        study = replace(self, **changes)
         vars(study).update(vars(self) | vars(study))
         return study
 

@@ -3,54 +3,71 @@
 from collections.abc import Callable, Hashable
 from dataclasses import replace
 
+import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
+from trecase.frames import frame, stack
 from trecase.models.imbalance import diagnostics
-from trecase.tables.levels import Level, gene_names, stacked
+from trecase.models.imbalance.table import gene_bias
+from trecase.samples.study import Study
+from trecase.tables import effects
+from trecase.tables.levels import Level, gene_names, parts, stacked
 from trecase.text import listed
 
 _FEWEST_BIASED = 10
+_USED, _EVIDENCE = ("bias", "bias_source"), ("table_bias", "dna_bias", "ambiguity", "error_a", "error_b")
+_POOLED = "^(?!published_|cross$|position$|(.*_)?(low|high)$)"  # the columns that a figure of all levels can use
+_OWN = ("dna", "table", "inbreds")
+_REASONS = {
+    "no_reads": "no allele-specific reads",
+    "no_bias_estimate": "other genes have an estimate of bias, and this one has none",
+    "q_degenerate": "reads of only one allele can map",
+}
 
 
 def with_evidence(level: Level) -> Level:
-    """A level of `trecase.imbalance` with the columns of `bias_evidence`."""
-    evidence = diagnostics.bias_evidence(level.experiment).drop(columns="gene")
-    each_cross = pd.concat([evidence] * (len(level.table) // len(evidence)), ignore_index=True)
-    return replace(level, table=level.table.join(each_cross))
+    """A level of `trecase.imbalance` with the columns of `bias_evidence`, and each gene's `position` in the study."""
+    positions = pc.index_in(pa.array(level.table["gene"]), pa.array(level.whole.genes["gene"])).to_numpy()
+    evidence = diagnostics.bias_evidence(level.experiment).drop(columns="gene").iloc[positions]
+    return replace(level, table=level.table.join(evidence.reset_index(names="position")))
 
 
 def per_gene(level: Level) -> Level:
-    """The level with one row per gene, which holds what its crosses share."""
-    columns = ["gene", "bias", "bias_source", "table_bias", "dna_bias", "ambiguity"]
-    return replace(
-        level, table=level.table.head(len(level.whole.genes))[[*columns, "error_a", "error_b", "misassigned"]]
-    )
+    """The level with one row per gene, which holds its bias and the evidence on that."""
+    study = Study(level.experiment) if level.whole.settings.method == "paper" else level.study
+    evidence = diagnostics.bias_evidence(level.experiment).assign(**dict(zip(_USED, gene_bias(study), strict=True)))
+    return replace(level, table=evidence[["gene", *_USED, *_EVIDENCE, "misassigned"]])
 
 
 def crosses(level: Level) -> list[Level]:
     """Each cross that has a tested gene, as a level of its own."""
-    size = len(level.whole.genes)
-    tables = (level.table.iloc[start : start + size] for start in range(0, len(level.table), size))
     return [
-        replace(level, name=", ".join(filter(None, [level.name, rows["cross"].iloc[0]])), table=rows)
-        for rows in tables
-        if rows["p"].notna().any()
+        replace(level, name=", ".join(filter(None, [level.name, cross])), table=table)
+        for cross, table in parts(level.table, "cross").items()
+        if table["p"].notna().any()
     ]
 
 
 def evidence_table(levels: list[Level]) -> pd.DataFrame:
-    """`per_gene` of every level, for the genes that have reads in some cross or evidence of their own."""
-    tables = []
-    for level in levels:
-        table, no_reads = per_gene(level).table, (level.table["status"] == "no_reads").to_numpy()
-        own = table[["table_bias", "dna_bias", "ambiguity", "error_a", "error_b"]].notna().any(axis="columns")
-        tables.append(table[own | ~no_reads.reshape(-1, len(table)).all(axis=0)])
-    return stacked(levels, tables)
+    """The rows of `per_gene` that have evidence of their own. Any other gene has the genome's bias, or none."""
+    own = (x.table[list(_EVIDENCE)].notna().any(axis="columns") | x.table["bias_source"].isin(_OWN) for x in levels)
+    return stacked(levels, [level.table[rows] for level, rows in zip(levels, own, strict=True)])
+
+
+def untested(crosses: list[Level]) -> pd.DataFrame:
+    """How many genes were not tested, for each reason in words. A gene without a row has no reads."""
+    genes = range(len(crosses[0].whole.genes))
+    reasons = (x.table[["status"]].reindex(genes, fill_value="no_reads") for x in crosses)
+    table = effects.untested([replace(x, table=y) for x, y in zip(crosses, reasons, strict=True)], "cross")
+    return table.replace({table.columns[0]: _REASONS})
 
 
 def call_ranges(level: Level) -> Level:
     """The level with `diagnostics.call_ranges` of its crosses."""
-    ranges = (diagnostics.call_ranges(level.experiment, cross.table) for cross in crosses(level))
+    tables = (cross.table for cross in crosses(level))
+    ranges = (diagnostics.call_ranges(level.experiment.select(genes=x["position"].to_numpy()), x) for x in tables)
     return replace(level, table=pd.concat(ranges, ignore_index=True))
 
 
@@ -67,11 +84,14 @@ def distinct(levels: list[Level]) -> list[Level]:
 def pooled(levels: list[Level]) -> list[Level]:
     """The tested rows of all levels together, except where their strains, or their standards of comparison, differ."""
 
-    def rows(table: pd.DataFrame) -> pd.DataFrame:
-        return table[table["status"] == "ok"] if "status" in table else table
+    def rows(group: list[Level]) -> pd.DataFrame:
+        tables = [level.table.filter(regex=_POOLED) for level in group]
+        tested = [(x["status"] == "ok").to_numpy() if "status" in x else np.ones(len(x), bool) for x in tables]
+        sizes = [kept.sum() for kept in tested]
+        return frame(stack((x[kept] for x, kept in zip(tables, tested, strict=True)), sizes), sum(sizes))
 
     return [
-        replace(group[0], name=name, table=pd.concat([rows(level.table) for level in group], ignore_index=True))
+        replace(group[0], name=name, table=rows(group))
         for name, group in _grouped(levels, lambda level: (level.strains, diagnostics.dna_standard(level.table)))
     ]
 
@@ -126,7 +146,7 @@ def strongest(crosses: list[Level], most: int = 10) -> pd.DataFrame:
 
 def comparison(level: Level) -> tuple[str, list[str], pd.DataFrame, str]:
     """The prefixes of the standard model and of those to plot against it; the rows to use, and their name."""
-    table = level.table[level.table["p"].notna() & level.table["autosomal"]]
+    table = level.table.filter(regex="^gene$|bias$|theta$|(^|_)p$")[level.table["p"].notna() & level.table["autosomal"]]
     standard, present = diagnostics.dna_standard(level.table) or "", diagnostics.models(table)
     others: list[str] = [key for key in ("pg_fixed_", "pg_half_", "") if key != standard and key in present]
     if has_gene_bias(level) and len(rows := diagnostics.biased(table)) >= _FEWEST_BIASED:

@@ -1,6 +1,7 @@
 """The imprinted genes. Each level holds its rows of `trecase.fit`'s result."""
 
 from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -46,8 +47,7 @@ def with_calls(levels: list[Level], labels: Collection[str] = PARENTS) -> list[L
         rows[_CROSS] = np.repeat([" x ".join(level.strains) for level in called], len(called[0].table))
     rows = rows.sort_values(["called", "imprinting_fdr", "parent_p"], ascending=[False, True, True], kind="stable")
     best = rows[~rows.index.duplicated()].sort_index().drop(columns="called")
-    used = np.any([level.used for level in called], axis=0)
-    return [Level("Each gene in its most significant level", best, called[0].whole, used)]
+    return [replace(called[0], name="Each gene in its most significant level", table=best)]
 
 
 def counts(levels: list[Level]) -> pd.DataFrame:

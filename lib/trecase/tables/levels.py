@@ -1,7 +1,7 @@
 """One level of `split_by`, with its part of a result table."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -10,7 +10,7 @@ import pandas as pd
 from trecase.columns import GENES, MAIN
 from trecase.experiment import Experiment, Flags
 from trecase.samples.checks import Checked
-from trecase.samples.study import Study, study_of
+from trecase.samples.study import Study
 
 _MOST_STRAINS = 3
 
@@ -23,35 +23,26 @@ class Level:
     table: pd.DataFrame
     whole: Experiment  # all levels, with lanes added up and chromosomes reclassified
     used: Flags  # those of the whole experiment's samples that are in this level and passed the checks
-
-    @cached_property
-    def experiment(self) -> Experiment:
-        """The counts of the samples that are used."""
-        return self.whole.of_level(self._level, self.used)
-
-    @cached_property
-    def study(self) -> Study:
-        return study_of(self.experiment)
-
-    @cached_property
-    def strains(self) -> tuple[str, str]:
-        sample = self.whole.samples[self.whole.level == self._level].iloc[0]
-        return sample["strain_a"], sample["strain_b"]
+    study: Study
 
     @property
-    def _level(self) -> str:
-        """The level's own name, which `name` may not be: that of its F1s, since inbreds and DNA can be borrowed."""
-        return str(self.whole.level[np.argmax(self.used * (1 + self.whole.rna * (1 + self.whole.f1)))])
+    def experiment(self) -> Experiment:
+        """The counts of the samples that are used."""
+        return self.study.experiment
+
+    @property
+    def strains(self) -> tuple[str, str]:
+        return self.experiment.strains
 
     @property
     def directions(self) -> int:
-        """The number of cross directions; 0 without allele counts. Unlike `study`, this copies no counts."""
-        f1 = self.used & self.whole.rna & self.whole.f1
-        return len(set(self.whole.mother_b[f1])) * bool(self.whole.allelic[:, f1].any())
+        """The number of cross directions; 0 without allele counts."""
+        f1 = self.experiment.rna & self.experiment.f1
+        return len(set(self.experiment.mother_b[f1])) * bool(self.experiment.allelic[:, f1].any())
 
     @property
     def has_inbreds(self) -> bool:
-        return bool((self.whole.total[:, self.used & self.whole.rna & ~self.whole.f1] > 0).any())
+        return bool((self.experiment.total[:, self.experiment.rna & ~self.experiment.f1] > 0).any())
 
     @property
     def prefix(self) -> str:
@@ -72,23 +63,24 @@ def holds_values(column: pd.Series) -> bool:
     return bool((given if column.dtype.kind == "f" else given & (column != "")).any())
 
 
-def split(experiment: Experiment, checked: pd.DataFrame, table: pd.DataFrame) -> list[Level]:
-    """The levels that have a usable sample. `checked` is the result of `trecase.check`."""
-    stage = Checked(experiment, checked)
-    column, experiment, used = experiment.settings.level_column, stage.summed, stage.used
-    if column is None:
-        return [Level("", table, experiment, used)] if used.any() else []
-    rows = table.groupby(column, sort=False).indices if column in table else {}
-    levels = experiment.analysed(used).items()
+def split(experiment: Experiment, checked: pd.DataFrame | Checked, table: pd.DataFrame) -> list[Level]:
+    """The levels that have a usable sample. `checked` is the result of `trecase.check` or of `check_samples`."""
+    stage, column = Checked.of(experiment, checked), experiment.settings.level_column
+    tables = parts(table, column) if column in table else {"": table}
     return [
-        Level(name, _rows(table, rows.get(name, [])), experiment, samples) for name, samples in levels if samples.any()
+        Level(name, tables.get(name, table.head(0)), stage.summed, used, stage.studies[name])
+        for name, used in stage.summed.analysed(stage.used).items()
+        if used.any()
     ]
 
 
-def _rows(table: pd.DataFrame, rows: Any) -> pd.DataFrame:
-    """A level's rows usually lie together, and a slice of them needs no copy."""
-    together = len(rows) and rows[-1] - rows[0] + 1 == len(rows)
-    return table.iloc[slice(rows[0], rows[-1] + 1) if together else rows].reset_index(drop=True)
+def parts(table: pd.DataFrame, column: Any) -> dict[str, pd.DataFrame]:
+    """The rows with each value of a column. They usually lie together, and a slice of them needs no copy."""
+    codes, values = pd.factorize(table[column])
+    if (np.diff(codes) < 0).any():
+        table = table.iloc[np.argsort(codes, kind="stable")]
+    bounds = pairwise([0, *np.cumsum(np.bincount(codes))])
+    return {name: table.iloc[a:b].reset_index(drop=True) for name, (a, b) in zip(values, bounds, strict=True)}
 
 
 def stacked(levels: list[Level], tables: list[pd.DataFrame]) -> pd.DataFrame:

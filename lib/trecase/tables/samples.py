@@ -18,10 +18,10 @@ def with_problems(checked: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"sample": rows["sample"], "verdict": verdict, "why": rows["problem"]})
 
 
-def females(experiment: Experiment, checked: pd.DataFrame) -> pd.DataFrame:
+def females(experiment: Experiment, checked: pd.DataFrame | Checked) -> pd.DataFrame:
     """The samples that have a skew, with it also as the share of cells whose strain B X is active."""
-    stage = Checked(experiment, checked)
-    experiment, checked = stage.summed, stage.summed_table
+    stage = Checked.of(experiment, checked)
+    experiment, checked = stage.summed.select(genes=(stage.summed.kind == "x") | stage.summed.xist), stage.summed_table
     reads, b = (np.nansum(x[experiment.xist], axis=0) for x in (experiment.allelic, experiment.b))
     mother_b = experiment.mother_b
     xist = ratio(b, np.where(reads >= LEAST_READS, reads, 0))

@@ -8,12 +8,13 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
-from trecase.experiment import Experiment, Flags, Floats
+from trecase.experiment import Experiment, Floats
 from trecase.models.imbalance.published import PooledCross, weighted
 from trecase.samples.assignment import assignment_errors, share_of_b
 
-LEVEL = 0.05
+LEVEL, _CRITICAL = 0.05, 1.96
 #: The paper calls a gene biased beyond this distance from 1/2, and misassigned beyond this share of reads.
 BIASED = 0.05
 MISASSIGNED = 0.05
@@ -118,11 +119,9 @@ def filtering(table: pd.DataFrame) -> pd.DataFrame:
     Gives the share of autosomal genes kept and of those called; with DNA, also the false positive rate
     against `dna_standard`.
     """
-    table = table[
-        table["autosomal"]
-        & table["pg_half_p"].notna()
-        & (table["table_bias"].notna() | table["table_bias"].isna().all())
-    ]
+    known = table["table_bias"].notna() | table["table_bias"].isna().all()
+    used = table.filter(regex="_p$|^(table_bias|ambiguity|error_.|misassigned)$")
+    table = used[table["autosomal"] & table["pg_half_p"].notna() & known]
     dropped = {"No filter": pd.Series(False, table.index)}
     if table["ambiguity"].notna().any():
         dropped["Drop ambiguous genes"] = table["ambiguity"] > 0
@@ -152,22 +151,18 @@ def sliding_bias(cross: PooledCross, unbiased: Floats | float = 0.5) -> pd.DataF
     `unbiased` is strain B's share with neither bias nor imbalance.
     """
     grid = np.unique(cross.settings.bias_grid)
-    higher = np.zeros((len(grid), len(cross.y)))  # +1 for strain B, -1 for strain A
-
-    def call(k: int, genes: Flags) -> Floats:
-        fit = replace(cross, wanted=genes).pg_fixed(weighted(grid[k], unbiased))
-        return 1.0 * (fit.low > 0.5) - (fit.high < 0.5)
-
-    def fill(first: int, last: int) -> None:
-        """The posterior of theta falls as the bias rises, so a call that two biases share holds between them."""
-        if (k := (first + last) // 2) > first:
-            differ = higher[first] != higher[last]
-            higher[k] = np.where(differ, call(k, differ), higher[first])
-            fill(first, k)
-            fill(k, last)
-
-    higher[0], higher[-1] = call(0, cross.wanted), call(-1, cross.wanted)
-    fill(0, len(grid) - 1)
+    b_reads, a_reads = (x + 0.5 for x in cross.by_strain)
+    distance = np.abs(logit(weighted(grid[:, None], unbiased)) - np.log(b_reads / a_reads))
+    from_change = np.abs(distance - _CRITICAL * np.sqrt(1 / b_reads + 1 / a_reads))  # by the normal approximation
+    # The posterior of theta falls as the bias rises, so a call at one bias bounds those at the others.
+    higher, most = np.multiply.outer([-1, 1], np.tile(cross.wanted, (len(grid), 1)))  # +1 for strain B, -1 for A
+    places = np.arange(len(grid))[:, None]
+    while (open_ := higher < most).any():
+        tried, genes = np.where(open_, np.fmin(from_change, 1e9), np.inf).argmin(axis=0), open_.any(axis=0)
+        fit = replace(cross, wanted=genes).pg_fixed(weighted(grid[tried], unbiased))
+        call = 1 * (fit.low > 0.5) - (fit.high < 0.5)
+        higher = np.where(open_ & (places <= tried), np.maximum(higher, call), higher)
+        most = np.where(open_ & (places >= tried), np.minimum(most, call), most)
     b, a = higher > 0, higher < 0
     return pd.DataFrame(
         {

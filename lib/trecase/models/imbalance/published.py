@@ -117,8 +117,13 @@ class PooledCross:
         with np.errstate(invalid="ignore"):
             return (self.y_dna if self.father_b else self.x_dna) / (self.y_dna + self.x_dna)
 
+    @property
+    def by_strain(self) -> tuple[Floats, Floats]:
+        """The reads of strain B, and of A."""
+        return (self.y, self.x) if self.father_b else (self.x, self.y)
+
     def binomial(self) -> Estimate:
-        b, a = (self.y, self.x) if self.father_b else (self.x, self.y)
+        b, a = self.by_strain
         which, counts = pd.factorize(np.where(self.wanted, b + 1j * a, 1))  # many genes have the same counts
         estimate = binomial(counts.real, counts.imag, test=self.settings.binomial_test, null=self.dose)
         return Estimate(*np.where(self.wanted, np.array(estimate)[:, which], np.nan))

@@ -21,14 +21,14 @@ from trecase.models.results import GeneResults
 from trecase.samples.study import Study
 
 
-def imbalance_table(study: Study, *, published: bool = True) -> pd.DataFrame:
+def imbalance_table(study: Study, *, published: bool = True, no_reads: bool = True) -> pd.DataFrame:
     """A row for every gene and cross. The crosses share each gene's dispersion and its DNA controls."""
-    study = replace(study, sizes=("interval",))
+    study = study.varied(sizes=("interval",))
     experiment, layout = study.experiment, study.layout
     crosses = {
         name: layout.alleles & (experiment.cross == name) for name in sorted(set(experiment.cross[layout.alleles]))
     }
-    bias, source = _bias(study)
+    bias, source = gene_bias(study)
     obstacles = {
         **{reason: experiment.kind == kind for kind, reason in UNTESTED_KINDS.items()},
         "no_bias_estimate": np.isnan(bias),
@@ -90,11 +90,11 @@ def imbalance_table(study: Study, *, published: bool = True) -> pd.DataFrame:
             counted = replace(experiment, a=np.where(dna, experiment.a, a), b=np.where(dna, experiment.b, b))
             fixed = _expected(study, samples, experiment.genes["bias"].fillna(pd.Series(bias)).to_numpy())
             table = table.join(published_models(counted, samples, dna, np.where(ok, fixed, np.nan)))
-        tables.append(table)
+        tables.append(table if no_reads else table[status != "no_reads"])
     return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=list(IMBALANCE))
 
 
-def _bias(study: Study) -> tuple[Floats, np.ndarray]:
+def gene_bias(study: Study) -> tuple[Floats, np.ndarray]:
     """Strain B's share of the reads of equal alleles, and where it comes from. NaN if only other genes have one."""
     experiment, layout = study.experiment, study.layout
     given = experiment.genes["bias"].to_numpy(float)

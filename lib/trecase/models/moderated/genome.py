@@ -58,7 +58,7 @@ def learn_genome(study: Study, among: Flags, *, alleles: bool) -> Genome:
         df = replace(posterior, background=background).df
         background = learn(Estimates(*(x[plain] for x in estimates._replace(df=df))), with_tail=True)
     if background.centre:
-        study = study.recentred(background.centre)
+        study = study.varied(tissue_free=background.centre)
         posterior = replace(posterior, design=None)
     return Genome(study, genes, replace(posterior, background=background), estimates)
 

@@ -25,6 +25,7 @@ from trecase.samples.checks.lanes import (
 from trecase.samples.checks.libraries import Pair, check_depth
 from trecase.samples.checks.measures import MIN_GENES, Rows, Share, expected_shares
 from trecase.samples.checks.sex import check_sex
+from trecase.samples.study import Study, study_of
 from trecase.text import counted
 
 _SURELY_REPLICATES = 2  # if every noise ratio is above this, lanes need not be sought
@@ -52,6 +53,17 @@ class Checked:
 
     experiment: Experiment
     table: pd.DataFrame
+
+    @classmethod
+    def of(cls, experiment: Experiment, checked: "pd.DataFrame | Checked") -> "Checked":
+        """From the result of `trecase.check` or of `check_samples`."""
+        return checked if isinstance(checked, Checked) else cls(experiment, checked)
+
+    def with_table(self, table: pd.DataFrame) -> "Checked":
+        """The same verdicts in a table that has more columns. What follows from them is kept."""
+        wider = Checked(self.experiment, table)
+        vars(wider).update({name: x for name, x in vars(self).items() if name not in ("table", "summed_table")})
+        return wider
 
     @cached_property
     def into(self) -> Rows:
@@ -87,6 +99,11 @@ class Checked:
         return {
             level: self.summed.of_level(level, samples) for level, samples in self.summed.analysed(self.used).items()
         }
+
+    @cached_property
+    def studies(self) -> dict[str, Study]:
+        """The same with their estimates, which all the later stages share."""
+        return {level: study_of(experiment) for level, experiment in self.levels.items()}
 
     @cached_property
     def sums(self) -> tuple[Summed, ...]:

@@ -60,8 +60,7 @@ def reclassify(experiment: Experiment, among: Flags) -> tuple[Reclassified, ...]
     codes, names = pd.factorize(experiment.genes["chrom"])
     if not (names != "").any():
         return ()
-    columns = np.flatnonzero(among & experiment.f1 & experiment.rna)
-    f1 = experiment if len(columns) == len(among) else experiment.select(samples=columns)
+    f1 = experiment.select(samples=among & experiment.f1 & experiment.rna)
     order, sizes = np.argsort(codes, kind="stable"), np.bincount(codes)
     starts, named = np.cumsum(sizes) - sizes, chromosome_kinds(pd.Series(names))
     shares = 1 - gene_shares(f1.paternal, f1.allelic)
