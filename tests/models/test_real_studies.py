@@ -96,6 +96,14 @@ def test_a_poor_library_costs_no_more_than_dropping_it(fault):
     assert false_strain_share(genes, genome) < 0.075
 
 
+def test_a_poor_library_that_is_all_its_cross_has_is_named_and_makes_no_false_calls():
+    genome, experiment = cross(design=(1, 4), sheet={"reads_per_molecule": [30, 1, 1, 1, 1]})
+    genes = trecase.fit(experiment)
+    true, false = true_and_false(genes, genome)
+    assert true > 20 and false <= 3
+    assert (trecase.check(experiment)["allelic_noise"] > 2).tolist() == [True, False, False, False, False]
+
+
 def test_low_input_holds_the_error_rate():
     genome, experiment = cross(sheet={"reads_per_molecule": 30})
     genes = trecase.fit(experiment)

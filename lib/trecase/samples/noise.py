@@ -13,6 +13,9 @@ from trecase.experiment import Flags, Floats
 
 #: A library is poor if its variance is this many times the typical one's.
 POOR = 2.0
+#: The only library of a cross must be worse, since litters, tissue and imprinting set it apart too. No replicate
+#: exposes its outliers, so its dispersion is then raised by a further factor.
+_POOR_ALONE, _LONE_CAUTION = 4.0, 2.0
 _LEAST_GENES, _MOST_GENES = 200, 3_000
 _LEAST_DEPTH = 10
 _DEPTH_GROUPS = 5
@@ -38,11 +41,13 @@ class Noise(NamedTuple):
         return self.ratio >= POOR
 
 
-def library_noise(values: Floats, reads: Floats, groups: np.ndarray, wider: np.ndarray, samples: Flags) -> Noise:
+def library_noise(
+    values: Floats, reads: Floats, groups: np.ndarray, wider: np.ndarray, samples: Flags, *, lone: bool = False
+) -> Noise:
     """Compare these samples with their replicates. `values` is genes by samples, with the variance 1 / `reads`.
 
     Replicates have one label in `groups`. Where they are only two, they cannot show which is the poor one, and the
-    samples with their label in `wider` decide.
+    samples with their label in `wider` decide. With `lone`, those also judge a sample that has no replicate.
     """
     noise = Noise.equal(len(samples))
     reads = reads[:, samples]
@@ -53,15 +58,15 @@ def library_noise(values: Floats, reads: Floats, groups: np.ndarray, wider: np.n
     values, reads = values[genes][:, samples], reads[genes]
     _, group, sizes = np.unique(groups[samples], return_inverse=True, return_counts=True)
     found = _factors(values, reads, group)
-    in_poor_pair = (sizes[group] == 2) & (found[0] >= np.sqrt(POOR))
-    if in_poor_pair.any():
-        found = np.where(
-            in_poor_pair, _factors(values, reads, np.unique(wider[samples], return_inverse=True)[1]), found
-        )
-    noise.ratio[samples] = np.where(sizes[group] > 1, found[0], np.nan)
+    alone, in_pair = sizes[group] == 1, sizes[group] == 2
+    undecided = (in_pair & (found[0] >= np.sqrt(POOR))) | (alone & lone)
+    if undecided.any():
+        found = np.where(undecided, _factors(values, reads, np.unique(wider[samples], return_inverse=True)[1]), found)
+    noise.ratio[samples] = np.where(~alone | (undecided & (found[0] >= _POOR_ALONE)), found[0], np.nan)
     noise.reads_per_molecule[samples], noise.dispersion_factor[samples] = np.where(
         noise.poor[samples], np.maximum(found[1:], 1), 1
     )
+    noise.dispersion_factor[samples] *= np.where(alone & noise.poor[samples], _LONE_CAUTION, 1)
     return noise
 
 

@@ -104,9 +104,8 @@ class Study:
         reads = experiment.allelic[genes]
         expected = expit(self.centring.paternal + layout.toward_b * self.centring.toward_b - logit(layout.dose))
         excess = (experiment.paternal[genes] / np.maximum(reads, 1e-9) - expected) * layout.toward_b
-        return library_noise(
-            excess / np.sqrt(expected * (1 - expected)), reads, experiment.cross, layout.f1, layout.alleles
-        )
+        scaled = excess / np.sqrt(expected * (1 - expected))
+        return library_noise(scaled, reads, experiment.cross, layout.f1, layout.alleles, lone=not self.balance.panel)
 
     @cached_property
     def total_noise(self) -> Noise:
