@@ -41,6 +41,7 @@ class Case(NamedTuple):
 
 DESIGNS = {
     "1+1": Recipe(1),
+    "1+2": Recipe(2, lone=True),
     "2+2": Recipe(2),
     "3+3": Recipe(3),
     "3+3, inbreds": Recipe(3, inbreds=3),
@@ -48,7 +49,7 @@ DESIGNS = {
 }
 GROUPS = {
     "clean": {name: Case(recipe) for name, recipe in DESIGNS.items()},
-    "heavy": {name: Case(replace(DESIGNS[name], heavy_tails=True)) for name in ("1+1", "2+2", "3+3")},
+    "heavy": {name: Case(replace(DESIGNS[name], heavy_tails=True)) for name in ("1+1", "1+2", "2+2", "3+3")},
     "faults": {
         "litters 1x4, k 0.5": Case(Recipe(4, litter_noise=0.5), genomic_control),
         "litters 1x4, k 1": Case(Recipe(4, litter_noise=1), genomic_control),
@@ -60,11 +61,12 @@ GROUPS = {
         "2+2 in 3 lanes": Case(Recipe(2, lanes=3), summed_lanes),
         "one library, 20x dispersion": Case(Recipe(poor_noise=20), library_dropped),
         "one library, 20 reads a molecule": Case(Recipe(poor_reads_per_molecule=20), library_dropped),
+        "1+3, the one at 20 reads a molecule": Case(Recipe(lone=True, poor_reads_per_molecule=20)),
         "30 reads a molecule": Case(Recipe(reads_per_molecule=30)),
     },
     "tissue": {
-        f"{share:.0%} {given}".strip(): Case(Recipe(tissue=share, tissue_given=given))
-        for share in (0, 0.01, 0.03, 0.08, 0.1)
+        f"{share:.1%} {given}".strip(): Case(Recipe(tissue=share, tissue_given=given))
+        for share in (0, 0.005, 0.01, 0.03, 0.08, 0.1)
         for given in ("", "profile", "list")
     },
 }

@@ -18,6 +18,7 @@ class Recipe:
 
     Attributes:
         replicates: samples of each sex in each cross.
+        lone: the first cross has only one.
         litters, litter_noise: litters in each cross, and the noise that each shares, as in `draw_counts`.
         odd_litters: that noise follows Student's t on 4 df, and is in the allele counts alone.
         poor_noise, poor_reads_per_molecule: of the first sample alone.
@@ -26,6 +27,7 @@ class Recipe:
     """
 
     replicates: int = 3
+    lone: bool = False
     inbreds: int = 0
     sexes: str = "F"
     heavy_tails: bool = False
@@ -46,7 +48,8 @@ class Recipe:
         enrichment = rng.lognormal(0, 1.2, genes) * np.where(rng.random(genes) < 0.01, 30, 1)
         genome["in_mother"] = enrichment / np.average(enrichment, weights=genome["mean"])
 
-        sheet = sample_sheet(self.replicates, self.replicates, inbreds=self.inbreds, sexes=self.sexes, seed=seed)
+        design = 1 if self.lone else self.replicates, self.replicates
+        sheet = sample_sheet(*design, inbreds=self.inbreds, sexes=self.sexes, seed=seed)
         first = sheet.index == 0
         sheet = sheet.assign(
             litter=sheet["mother"] + sheet["father"] + (sheet.index % self.litters).astype(str),
