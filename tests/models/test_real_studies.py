@@ -9,6 +9,7 @@ from scipy.special import logit
 
 import trecase
 from simulated import below, every, imprinted, study
+from trecase.report.error_rate import background_sentence
 from trecase.simulation import draw_counts, realistic_genome, sample_sheet, split_into_lanes
 
 UNCONFIRMED = "maternal_unconfirmed"
@@ -138,6 +139,8 @@ def test_a_trace_of_maternal_tissue_leaves_only_weak_maternal_genes_unconfirmed(
     unset, none = (trecase.fit(alleles.with_settings(maternal_tissue=given)) for given in (None, "none"))
     false = [((genes["imprinting"] == "maternal") & (genome["b1"] >= 0)).sum() for genes in (unset, none)]
     assert false[0] <= 3 < false[1]
+    fits = trecase.fit_genes(trecase.estimate_samples(trecase.check_samples(alleles)))
+    assert "perhaps a slight excess of maternal RNA" in background_sentence(fits.applied)
     assert (unset["imprinting"][genome["b1"] < 0] == "maternal").mean() > 0.8
     assert unset["note"][unset["imprinting"] == UNCONFIRMED].str.contains("maternal tissue could explain").all()
 

@@ -79,15 +79,18 @@ def _cause(level: Level) -> str:
 
 def background_sentence(applied: Mapping[str, Applied]) -> str:
     """What the genome showed of the errors that mock crosses cannot see."""
-    inflations = [x.fit.allelic.inflation for x in applied.values() if x.fit and x.fit.allelic]
+    backgrounds = [x.fit.allelic for x in applied.values() if x.fit and x.fit.allelic]
+    inflations = [background.inflation for background in backgrounds]
     if not inflations:
         return "Shared noise could not be measured."
     noise = "little shared noise"
     if max(inflations) >= NOTABLE_INFLATION:
         size = f"{'up to ' * (len(inflations) > 1)}{max(inflations):.1f} times the variance"
         noise = f"shared noise ({size}), which the imprinting calls allow for,"
-    tissue = any(x.calls and x.calls.maternal_rna for x in applied.values())
-    return f"The genome's allele counts show {noise} and {'an' if tissue else 'no'} excess of maternal RNA."
+    excess = "perhaps a slight" if any(background.trace_odds for background in backgrounds) else "no"
+    if any(x.calls and x.calls.maternal_rna for x in applied.values()):
+        excess = "an"
+    return f"The genome's allele counts show {noise} and {excess} excess of maternal RNA."
 
 
 def inflation_sentence(levels: list[Level]) -> str:
