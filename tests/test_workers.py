@@ -58,7 +58,8 @@ def test_a_worker_may_die_during_the_permutations(scheduler, tmp_path, monkeypat
     pd.testing.assert_frame_equal(on_cluster, on_threads, check_exact=True)
 
 
-def test_an_absent_scheduler_is_a_clear_error():
+def test_an_absent_scheduler_is_a_clear_error(monkeypatch):
+    monkeypatch.setattr("trecase.workers._CONNECT_SECONDS", 0.5)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
         _, experiment = study(20, settings={"scheduler": f"tcp://127.0.0.1:{reserved.getsockname()[1]}"})

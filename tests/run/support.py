@@ -28,6 +28,8 @@ ODD_SAMPLE = "<b>s</b>"
 _WITH_NOTEBOOKS = (
     "from trecase import bundled as b, cli; b.pipeline = lambda: [b.NOTEBOOKS / x for x in {}]; cli.main()"
 )
+#: The command, without an optional parser of jsonschema's that takes a second to load.
+_PAPERMILL = "import sys; sys.modules['rfc3987_syntax'] = None; from papermill.cli import papermill; papermill()"
 
 
 def command(*words, pipeline=True):
@@ -60,7 +62,7 @@ def trecase_here(*words, cwd=".", pipeline=()):
 
 def papermill(*words, cwd):
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    words = [sys.executable, "-m", "papermill", *map(str, words)]
+    words = [sys.executable, "-c", _PAPERMILL, *map(str, words)]
     return subprocess.run(words, cwd=cwd, capture_output=True, text=True, env=os.environ | {"PATH": path})
 
 

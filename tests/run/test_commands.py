@@ -9,15 +9,18 @@ import shutil
 import subprocess
 import sys
 import tomllib
+from contextlib import chdir
+from functools import partial
 from pathlib import Path
 
 import pytest
 import typer
 import yaml
+from matplotlib import pyplot
 from rich.console import Console
 
 import trecase
-from run.support import ROOT, blocks, papermill, trecase_command, write_notebook
+from run.support import ROOT, blocks, papermill, trecase_here, write_notebook
 from shared_data import SHARED, needs_shared
 from trecase import bundled, cli
 from trecase.bundled import make_working_copy
@@ -37,7 +40,7 @@ def test_init_overwrites_nothing(tmp_path):
 
 
 def test_init_drafts_a_study_that_loads_once_the_parents_are_filled_in(tmp_path):
-    assert "Fill in each" in trecase_command("init", tmp_path, "--counts", ROOT / "data" / "counts.tsv").stdout
+    assert "Fill in each" in trecase_here("init", tmp_path, "--counts", ROOT / "data" / "counts.tsv").stdout
     with pytest.raises(trecase.InputError, match="mother"):
         trecase.load(tmp_path / "study.yaml")
     shutil.copy(ROOT / "data" / "samples.tsv", tmp_path)
@@ -88,13 +91,16 @@ def working_copy(tmp_path_factory):
 @pytest.mark.parametrize("page", [page for page in PAGES if page.name in RUNNABLE], ids=lambda page: page.name)
 def test_documented_commands_run(page, working_copy):
     folder, succeeded = working_copy
+    programs = {"papermill": papermill, "trecase": partial(trecase_here, pipeline=bundled.pipeline())}
     for program, *words in commands(page):
         if words not in succeeded:
-            done = (papermill if program == "papermill" else trecase_command)(*words, cwd=folder)
+            done = programs[program](*words, cwd=folder)
             assert done.returncode == 0, (words, done.stderr)
             succeeded.append(words)
-    script = "\n".join(blocks(page, ["python"]))
-    subprocess.run([sys.executable, "-c", script], cwd=folder, check=True, env=os.environ | {"MPLBACKEND": "agg"})
+    pyplot.switch_backend("agg")
+    with chdir(folder):
+        exec("\n".join(blocks(page, ["python"])), {})
+    pyplot.close("all")
 
 
 @pytest.mark.slow

@@ -14,7 +14,7 @@ import pandas as pd
 import pytest
 
 import trecase
-from run.support import contents, finished_run, papermill, trecase_command, trecase_here, write_notebook
+from run.support import contents, finished_run, papermill, trecase_here, write_notebook
 from trecase import bundled
 from trecase.report.handover import write_tsv
 from trecase.report.paths import RelativePaths
@@ -177,6 +177,8 @@ def test_an_absent_scheduler_stops_the_run_before_it_reads(tmp_path):
     with socket.socket() as held:  # ours, and not listening
         held.bind(("127.0.0.1", 0))
         address = f"scheduler=tcp://127.0.0.1:{held.getsockname()[1]}"
-        done = trecase_command("run", finished_run()[0], "--set", address, cwd=tmp_path)
+        impatient = "from trecase import cli, workers; workers._CONNECT_SECONDS = 0.5; cli.main()"
+        words = [sys.executable, "-c", impatient, "run", finished_run()[0], "--set", address]
+        done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
     assert (done.returncode, done.stdout, done.stderr.count("\n")) == (2, "", 1)
     assert list(tmp_path.iterdir()) == []

@@ -113,6 +113,7 @@ def test_lists_may_be_typed_in_any_way():
     assert (plan.replicates, plan.depths) == ((3, 6), (2.5,))
 
 
+@pytest.mark.slow
 def test_notebook_plans_from_a_pilot(tmp_path):
     changes = {"pilot": str(pilot(tmp_path / "pilot", 3_000)), "replicates": "[2, 4]", "depths": "3"}
     page = run_study("planner", tmp_path / "plan", changes | {"budget": "1000"}, Console(quiet=True))

@@ -98,6 +98,7 @@ def test_unknown_size_is_refused():
         choose_size(zou.SIZES, "large")
 
 
+@pytest.mark.slow
 def test_notebook_runs_at_quick_size(tmp_path):
     page = run_study("zou", tmp_path / "zou", {"threads": "1"}, Console(quiet=True))
     assert "Table 1: TReC and TReCASE are within" in page.read_text(encoding="utf-8")
