@@ -17,7 +17,7 @@ from trecase.notebook import Step
 from trecase.notebook.explorer import gene_explorer
 from trecase.notebook.parameters import requested
 from trecase.run import generated
-from trecase.run.kernel import Kernel, execute_notebook
+from trecase.run.kernel import execute_notebook
 from trecase.settings import Settings
 from trecase.settings.file import read_settings
 
@@ -184,20 +184,10 @@ def test_settings_page_is_current():
     assert generated.PAGE.read_text() == generated.settings_page(), "run: python -m trecase.run.generated"
 
 
-@pytest.fixture(scope="module")
-def kernel(tmp_path_factory):
-    """It imports once, and forgets each notebook's names."""
-    with Kernel(tmp_path_factory.mktemp("kernel"), preload=True) as kernel:
-        yield kernel
-
-
 @pytest.mark.slow
 @each_notebook
-def test_notebook_runs_alone_on_the_example(path, kernel, tmp_path):
-    (folder := tmp_path / "notebooks").mkdir()
-    move = write_notebook(tmp_path / "move.ipynb", f"import os; os.chdir({str(folder)!r})")
-    kernel.execute(move, move, {})
-    notebook = kernel.execute(path, folder / path.name, {})
+def test_notebook_runs_alone_on_the_example(path, execute, tmp_path):
+    notebook = execute(path, tmp_path / "notebooks" / path.name)
     applies = path.stem != "07_levels"  # the example has no levels
     assert ("image/svg+xml" in json.dumps(notebook)) == applies
     assert (tmp_path / "reports" / "example.notebooks" / "results" / "samples.tsv").is_file() == applies

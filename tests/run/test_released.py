@@ -10,7 +10,6 @@ import pytest
 from run.support import contents, trecase_here, write_notebook
 from trecase import bundled
 from trecase.mapping import simulate_bias
-from trecase.run.kernel import execute_notebook
 from trecase.settings import Settings
 from trecase.settings.file import read_settings
 
@@ -134,7 +133,7 @@ def test_a_settings_file_with_every_key(tmp_path):
     assert set(SETTINGS) <= set(Settings.model_fields)
 
 
-def test_a_run_folder_is_kept_by_its_notebooks_and_replaced_by_a_run(tmp_path):
+def test_a_run_folder_is_kept_by_its_notebooks_and_replaced_by_a_run(execute, tmp_path):
     output = tmp_path / "run"
     files = ["index.html", "results/genes.tsv", "results/samples.tsv", "figures/surest_genes.svg", "notebooks/my.ipynb"]
     for name in files:
@@ -148,7 +147,7 @@ def test_a_run_folder_is_kept_by_its_notebooks_and_replaced_by_a_run(tmp_path):
     (output / "provenance.json").write_text(json.dumps(record | {"files": files}))
 
     before = contents(output)
-    assert "genes are paternal" in json.dumps(execute_notebook(notebook, notebook.with_name("again.ipynb"), {}))
+    assert "genes are paternal" in json.dumps(execute(notebook, notebook.with_name("again.ipynb")))
     assert {name: contents(output)[name] for name in before} == before
     assert (output / "rerun" / "results" / "my_genes.tsv").is_file()
 

@@ -110,16 +110,16 @@ def test_own_notebook_gets_the_settings_and_reaches_the_report():
     assert "My own count is 320 at 0.05." in (finished_run()[1] / "index.html").read_text()
 
 
-def test_executed_notebook_reruns_in_a_moved_folder_without_spoiling_it(tmp_path):
+def test_executed_notebook_reruns_in_a_moved_folder_without_spoiling_it(execute, tmp_path):
     moved = shutil.copytree(finished_run()[1], tmp_path / "moved")
     before, notebook = contents(moved), moved / "notebooks" / "05_imprinting.ipynb"
-    execute_notebook(notebook, notebook.with_name("again.ipynb"), {})
+    execute(notebook, notebook.with_name("again.ipynb"))
     after = contents(moved)
     assert {name: after[name] for name in before} == before
     assert "image/svg+xml" in after["notebooks/again.ipynb"].decode()
 
 
-def test_executed_notebook_takes_edits_to_its_first_cell(tmp_path):
+def test_executed_notebook_takes_edits_to_its_first_cell(execute, tmp_path):
     moved = shutil.copytree(finished_run()[1], tmp_path / "moved")
     path = moved / "notebooks" / "05_imprinting.ipynb"
     notebook = nbformat.read(path, 4)
@@ -127,7 +127,7 @@ def test_executed_notebook_takes_edits_to_its_first_cell(tmp_path):
     assert {figure["text/html"][:20] for figure in figures} == {'<img src="data:image'}  # needs no trust
     notebook.cells[1].source = notebook.cells[1].source.replace("fdr = 0.05", "fdr = 0.2")
     nbformat.write(notebook, path)
-    assert "At a false discovery rate of 0.2," in json.dumps(execute_notebook(path, path, {}))
+    assert "At a false discovery rate of 0.2," in json.dumps(execute(path, path))
     assert (moved / "rerun" / "results" / "genes.tsv").is_file()
 
 

@@ -6,10 +6,9 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from run.support import contents, papermill, trecase_command, write_notebook
+from run.support import contents, papermill, trecase_here, write_notebook
 from trecase import bundled
 from trecase.errors import InputError
-from trecase.run.kernel import execute_notebook
 from trecase.run.upgrade import upgrade
 
 FIXTURE = Path(__file__).with_name("version_1")
@@ -42,17 +41,17 @@ def test_an_old_notebook_names_the_command(old_run, name):
     assert f"run `trecase upgrade {old_run}`" in done.stderr.strip().splitlines()[-1]
 
 
-def test_a_run_folder_is_upgraded_and_reruns(old_run):
+def test_a_run_folder_is_upgraded_and_reruns(execute, old_run):
     notebook = old_run / "notebooks" / "01_qc.ipynb"
     edit(notebook, ("fdr = None", "fdr = 0.2"))
     write_notebook(old_run / "notebooks" / "mine.ipynb", "x = 1")
     before = contents(old_run)
-    assert trecase_command("upgrade", old_run).returncode == 0
+    assert trecase_here("upgrade", old_run, pipeline=bundled.pipeline()).returncode == 0
     after = contents(old_run)
     assert {name: after.get(name.replace(".ipynb", ".old.ipynb"), after[name]) for name in before} == before
     assert "no built-in notebook" in next(upgrade(old_run))
 
-    shown = json.dumps(execute_notebook(notebook, notebook, {}))
+    shown = json.dumps(execute(notebook, notebook))
     assert all(text in shown for text in ("23 of 24 samples", "fdr: 0.2", "strains: [CAST, WSB]"))
     assert (old_run / "rerun" / "results" / "samples.tsv").is_file()
     assert {name for name, data in after.items() if contents(old_run)[name] != data} == {"notebooks/01_qc.ipynb"}
@@ -64,7 +63,7 @@ def test_the_users_notebook_of_a_built_in_name_is_left(old_run):
     assert [path.name for path in old_run.glob("notebooks/*.old.ipynb")] == ["01_qc.old.ipynb"]
 
 
-def test_a_working_copy_is_upgraded_with_its_parameters(old_run):
+def test_a_working_copy_is_upgraded_with_its_parameters(execute, old_run):
     (old_run / "provenance.json").unlink()
     bundled.make_working_copy(old_run)  # today's other notebooks, which must be left
     (old_run / "mine.yaml").write_text("counts: data/counts.tsv\nsamples: data/samples.tsv\nfdr: 0.3\nseed: 4\n")
@@ -76,7 +75,7 @@ def test_a_working_copy_is_upgraded_with_its_parameters(old_run):
     nbformat.write(notebook, path)
 
     assert sum(line.startswith("Replaced") for line in upgrade(old_run)) == 2
-    assert "not at their defaults: `min_total: 60.0`, `seed: 4`." in json.dumps(execute_notebook(path, path, {}))
+    assert "not at their defaults: `min_total: 60.0`, `seed: 4`." in json.dumps(execute(path, path))
     assert (old_run / "reports" / "mine.notebooks" / "results" / "samples.tsv").is_file()
 
 
