@@ -214,11 +214,11 @@ class Experiment:
 
     def with_levels(self, stacked: pd.DataFrame, sizes: Mapping[str, int]) -> pd.DataFrame:
         """The same for a table that has so many rows of each level in turn."""
-        rows = np.repeat([np.argmax(self.level == level) for level in sizes], list(sizes.values()))
-        labels = {name: x.astype(str).array.take(rows) for name, x in self.level_labels.items()}
-        for name in set(labels) & set(stacked):
+        names = self.level_labels.astype(str)
+        parts = [names.take(np.full(size, np.argmax(self.level == level))) for level, size in sizes.items()]
+        for name in set(names) & set(stacked):
             raise InputError(f"`split_by: {name}` is also the name of a column of results. Rename it in the sheet.")
-        return pd.concat([stacked.iloc[:, :1], pd.DataFrame(labels), stacked.iloc[:, 1:]], axis=1)
+        return pd.concat([stacked.iloc[:, :1], pd.concat(parts, ignore_index=True), stacked.iloc[:, 1:]], axis=1)
 
     @property
     def level_labels(self) -> pd.DataFrame:

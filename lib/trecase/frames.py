@@ -11,6 +11,7 @@ import pandas as pd
 import pyarrow as pa
 
 _LARGE = 200_000  # rows
+_EXACT_POWERS = 10.0 ** np.arange(23)  # no higher power of ten is a float
 
 
 def first_true(conditions: Mapping[str, Any], otherwise: str) -> np.ndarray:
@@ -48,6 +49,24 @@ def frame(columns: Mapping[str, Any], rows: int) -> pd.DataFrame:
     large = rows > _LARGE
     empty = _empty(rows) if large else np.full(rows, np.nan)
     return pd.DataFrame({name: empty if x is None else x for name, x in columns.items()}, copy=not large)
+
+
+def lean(table: pd.DataFrame) -> pd.DataFrame:
+    """A copy to be read only, in which the empty columns of numbers take no memory."""
+    columns = {name: _empty(len(x)) if x.dtype == float and x.isna().all() else x.copy() for name, x in table.items()}
+    return pd.DataFrame(columns, copy=False)
+
+
+def six_digits(values: np.ndarray) -> pa.Array:
+    """The nearest numbers of six digits, or of as many as stand before the point. A NaN is null."""
+    at = np.flatnonzero(np.abs(values) > 0)
+    rounded, given = values.copy(), values[at]
+    decimals = np.maximum(5 - np.floor(np.log10(np.abs(given))), 0).astype(int)
+    scale = _EXACT_POWERS.take(decimals, mode="clip")
+    rounded[at] = np.rint(given * scale) / scale
+    tiny = at[decimals >= len(_EXACT_POWERS)]
+    rounded[tiny] = [float(f"{x:.5e}") for x in values[tiny].tolist()]
+    return pa.array(rounded, mask=np.isnan(rounded))
 
 
 def save_table(table: pd.DataFrame, file: Path) -> None:

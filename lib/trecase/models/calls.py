@@ -28,6 +28,7 @@ def call_genes(fits: Fits) -> Calls:
     own = [call_imprinting(level.results, level.artefacts) for level in levels]
     shared = share_evidence(levels, own, fits.parent_angles) if len(levels) > 1 else None
     compared, applied = levels_table(fits, own, shared) if shared else None, {}
+    vars(fits).pop("parent_angles", None)  # makes room for the table
 
     def columns() -> Iterator[dict[str, Any]]:
         for k, (name, level) in enumerate(fits.levels.items()):

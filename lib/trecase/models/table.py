@@ -53,9 +53,10 @@ def fit_columns(level: "LevelFit") -> dict[str, Any]:
         p = reported(level, name, "min_effect_p")
         columns[f"{name}_log2fc_df"] = reported(level, name, "t_df")
         columns |= {f"{name}_min_effect_p": p, f"{name}_min_effect_fdr": adjust(p)}
+    absent = np.full(results.genes, np.nan)  # most tests are, and can share it
     for test in TESTS:
-        parts = (part for part in TEST_PARTS if part in _ALWAYS or (test, part) in results)
-        columns |= {f"{test}_{part}": results[test, part] for part in parts}
+        columns |= {f"{test}_{part}": absent for part in _ALWAYS}
+        columns |= {f"{test}_{part}": results[test, part] for part in TEST_PARTS if (test, part) in results}
     return {
         **columns,
         **{f"escape_{part}": results["escape", part] for part in ("p", "fdr") if ("escape", part) in results},

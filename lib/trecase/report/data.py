@@ -72,7 +72,7 @@ def packed(results: Results) -> tuple[dict[str, Any], Iterator[tuple[str, str]]]
         for number, table in enumerate(tables):
             yield f"level-{number}", _planes([_whole(table[name], words) for name in stored])
         per_mille = 1000 * expected_shares(levels, np.arange(len(experiment.genes)))
-        per_mille[experiment.allelic == 0] = np.nan
+        per_mille[~(experiment.a + experiment.b > 0)] = np.nan
         for number, start in enumerate(range(0, len(experiment.genes), GENES_PER_BLOCK)):
             counts = experiment.total, experiment.a, experiment.b, per_mille
             yield f"counts-{number}", _planes([x[start : start + GENES_PER_BLOCK] for x in counts])
@@ -80,18 +80,19 @@ def packed(results: Results) -> tuple[dict[str, Any], Iterator[tuple[str, str]]]
     return layout, ((name, base64.b64encode(deflate.zlib_compress(x, 4)).decode()) for name, x in blocks())
 
 
-def _shown(level: Level, apart: bool) -> pd.DataFrame:
+def _shown(level: Level, apart: bool) -> dict[str, pd.Series]:
     """Where the effect on totals is shown `apart`, it does not also stand in for that between the alleles."""
     table = level.table.assign(
         higher_strain=effects.higher_strain_names(level),
         imprinting_shared=level.table.get("imprinting_shared", ""),
         reads=np.fmax(level.table["mean_total"], level.table["mean_allelic"]),
     )
-    table = table.reindex(columns=[*_WORDS, *_SCALES])
+    columns = {name: table[name] for name in (*_WORDS, *_SCALES) if name in table}
     if not apart:  # the test of the alleles is then that of `strain`
-        return table.assign(strain_allelic_fdr=np.nan)
-    table.loc[table["model"] == "trec", ["strain_log2fc", "strain_log2fc_low", "strain_log2fc_high"]] = np.nan
-    return table
+        del columns["strain_allelic_fdr"]
+    for name in ("strain_log2fc", "strain_log2fc_low", "strain_log2fc_high") if apart else ():
+        columns[name] = columns[name].mask(table["model"] == "trec")
+    return columns
 
 
 def _names(genes: pd.DataFrame, compared: pd.DataFrame | None) -> dict[str, Any]:

@@ -16,8 +16,8 @@ from pyarrow import csv
 from pydantic import ConfigDict, TypeAdapter
 
 import trecase
-from trecase.experiment import Experiment, Floats
-from trecase.frames import map_table, release_memory, save_table
+from trecase.experiment import Experiment
+from trecase.frames import map_table, release_memory, save_table, six_digits
 from trecase.records import Applied, Calls
 from trecase.report.error_rate import Verdict, mock_verdict
 from trecase.report.paths import APPLIED, HANDOVER, UNFINISHED
@@ -27,7 +27,7 @@ from trecase.tables.levels import Level, split
 from trecase.tables.selections import Selection, selections
 from trecase.workers import chunks
 
-_ROWS_AT_ONCE, _EXACT_POWER = 1 << 15, 22  # no higher power of ten is a float
+_ROWS_AT_ONCE = 1 << 14
 _RECORDS = TypeAdapter(dict[str, Applied], config=ConfigDict(ser_json_inf_nan="strings"))
 
 
@@ -195,10 +195,11 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def write_tsv(table: pd.DataFrame, path: Path) -> None:
     """Fractions keep six significant digits, a missing value is empty, and booleans are `true` and `false`."""
+    whole = [x.to_numpy() if x.dtype == float else pa.array(x, from_pandas=True) for _, x in table.items()]
 
     def text(quoting: str, part: slice) -> pa.Buffer:
-        values = (_rounded(x.to_numpy()) if x.dtype == float else x for _, x in table.iloc[part].items())
-        columns = pa.table([pa.array(x, from_pandas=True) for x in values], names=list(map(str, table)))
+        values = [six_digits(x[part]) if isinstance(x, np.ndarray) else x[part] for x in whole]
+        columns = pa.table(values, names=list(map(str, table)))
         stream = pa.BufferOutputStream()
         csv.write_csv(columns, stream, csv.WriteOptions(include_header=False, delimiter="\t", quoting_style=quoting))
         return stream.getvalue()
@@ -213,14 +214,3 @@ def write_tsv(table: pd.DataFrame, path: Path) -> None:
             write(file, "none")
         except pa.ArrowInvalid:  # some text holds a quote or a tab; Arrow quotes all text or none
             write(file, "needed")
-
-
-def _rounded(values: Floats) -> Floats:
-    """The nearest numbers of six digits, or of as many as stand before the point."""
-    rounded, at = values.copy(), np.flatnonzero(np.abs(values) > 0)
-    decimals = np.maximum(5 - np.floor(np.log10(np.abs(values[at]))), 0)
-    scale = 10 ** np.minimum(decimals, _EXACT_POWER)
-    rounded[at] = np.rint(values[at] * scale) / scale
-    tiny = at[decimals > _EXACT_POWER]
-    rounded[tiny] = [float(f"{x:.5e}") for x in values[tiny].tolist()]
-    return rounded

@@ -5,7 +5,8 @@ XlsxWriter makes all but the rows, for which its call per cell takes ten times a
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from html import escape
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -17,8 +18,10 @@ import pyarrow.compute as pc
 import xlsxwriter
 from xlsxwriter.utility import xl_col_to_name, xl_range
 
+from trecase.frames import six_digits
+
 _SHEET_ROWS, _ROWS_AT_ONCE, _CELL_LETTERS = 1_048_575, 16_384, 32_767
-_DIGITS = 6
+_LEAST = 1e-307  # Excel has no smaller number
 _STRINGS = "xl/sharedStrings.xml"
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b-\x1f\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")  # or read as such a letter's code
 
@@ -46,38 +49,35 @@ def write_workbook(sheets: dict[str, pd.DataFrame], path: Path) -> None:
                 xml = source.read(name).decode()
                 if name == _STRINGS:  # which the sheets have added to by now
                     xml = f"{xml.partition(' count=')[0]}>{''.join(strings)}</sst>"
-                for piece in _filled(xml, parts[name], text.xf_index, strings) if name in parts else [xml]:
-                    file.write(piece.encode())
+                file.writelines(_filled(xml, parts[name], text.xf_index, strings) if name in parts else [xml.encode()])
 
 
-def _filled(xml: str, table: pd.DataFrame, text_style: int, strings: list[str]) -> Iterator[str]:
+def _filled(xml: str, table: pd.DataFrame, text_style: int, strings: list[str]) -> Iterator[bytes]:
     """A sheet's XML, with the table's rows after its headings. R's openxlsx needs every cell's address."""
     head, end, tail = xml.partition("</sheetData>")
-    yield re.sub('(?<=<dimension ref=")[^"]+', xl_range(0, 0, len(table), table.shape[1] - 1), head)
+    yield re.sub('(?<=<dimension ref=")[^"]+', xl_range(0, 0, len(table), table.shape[1] - 1), head).encode()
     columns = {xl_col_to_name(k): _cells(x, text_style, strings) for k, (_, x) in enumerate(table.items())}
-    for start in range(0, len(table), _ROWS_AT_ONCE):
-        numbers = _texts(np.arange(start, min(start + _ROWS_AT_ONCE, len(table))) + 2)
-        cells = (
-            _joined(f'<c r="{letters}', numbers, distinct.take(which[start:][:_ROWS_AT_ONCE]))
-            for letters, (distinct, which) in columns.items()
-        )
-        rows = _joined('<row r="', numbers, '">', *cells, "</row>", null_handling="replace")
-        yield "".join(rows.to_pylist())
-    yield end + tail
+
+    def rows(start: int) -> pa.Buffer:
+        part = slice(start, min(start + _ROWS_AT_ONCE, len(table)))
+        numbers = _texts(np.arange(part.start, part.stop) + 2)
+        pieces = (_joined(f'<c r="{letters}', numbers, cells(part)) for letters, cells in columns.items())
+        return _joined('<row r="', numbers, '">', *pieces, "</row>", null_handling="replace").buffers()[2]
+
+    with ThreadPoolExecutor(1) as pool:  # it makes rows while the caller compresses others
+        yield from pool.map(rows, range(0, len(table), _ROWS_AT_ONCE))
+    yield (end + tail).encode()
 
 
-def _cells(values: pd.Series, text_style: int, strings: list[str]) -> tuple[pa.Array, pa.Array]:
-    """A column's distinct cells, less their addresses, and which of them each row has; null for an empty one.
+def _cells(values: pd.Series, text_style: int, strings: list[str]) -> Callable[[slice], pa.Array]:
+    """For some rows of a column, their cells less the addresses; null for an empty one.
 
     Text is added to the workbook's `strings`, since openxlsx leaves `&amp;` in text that stands in its cell.
     """
     if values.dtype.kind in "iuf":
-        numbers = values.to_numpy(float, na_value=np.nan)
-        values = pd.Series(np.where(np.isfinite(numbers), numbers, np.nan))
+        return lambda part: _number_cells(values.iloc[part].to_numpy(float, na_value=np.nan))
     which, distinct = pd.factorize(values)
-    if values.dtype.kind == "f":
-        cells = _joined('"><v>', _numbers(distinct.to_numpy()), "</v></c>")
-    elif values.dtype.kind == "b":
+    if values.dtype.kind == "b":
         cells = pa.array([f'" t="b"><v>{int(x)}</v></c>' for x in distinct], pa.string())
     else:
         texts = (_NOT_IN_XML.sub(lambda x: f"_x{ord(x[0]):04X}_", str(x)[:_CELL_LETTERS]) for x in distinct.tolist())
@@ -86,15 +86,12 @@ def _cells(values: pd.Series, text_style: int, strings: list[str]) -> tuple[pa.A
         strings += (f"<si><t{space[x == x.strip()]}>{escape(x, quote=False)}</t></si>" for x in texts)
         cells = _joined(f'" s="{text_style}" t="s"><v>', places, "</v></c>")
         which[np.isin(which, np.flatnonzero(distinct == ""))] = -1
-    return cells, pa.array(which, mask=which < 0)
+    return lambda part: cells.take(pa.array(which[part], mask=which[part] < 0))
 
 
-def _numbers(values: np.ndarray) -> pa.Array:
-    """Counts and positions in full, and other numbers to `_DIGITS`, as in 123457e-8."""
-    if ((values == np.rint(values)) & (np.abs(values) < 1e15)).all():
-        return _texts(values)
-    power = np.floor(np.log10(np.maximum(np.abs(values), 1e-300))) + 1 - _DIGITS
-    return _joined(_texts(np.rint(values / 10**power)), "e", _texts(power))
+def _number_cells(values: np.ndarray) -> pa.Array:
+    held = np.select([np.abs(values) < _LEAST, np.isfinite(values)], [0, values], np.nan)
+    return _joined('"><v>', six_digits(held).cast(pa.string()), "</v></c>")
 
 
 def _texts(whole: np.ndarray) -> pa.Array:

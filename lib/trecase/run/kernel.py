@@ -1,7 +1,6 @@
 """Executing notebooks with papermill, in a kernel of this interpreter."""
 
 import ast
-import asyncio
 import errno
 import logging
 import os
@@ -15,6 +14,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
+from jupyter_client.asynchronous import AsyncKernelClient
 from jupyter_client.kernelspec import KernelSpec
 from jupyter_client.manager import AsyncKernelManager
 from jupyter_core.utils import run_sync
@@ -32,7 +32,10 @@ _OPTIONS = (
     "--InteractiveShell.colors=nocolor",
 )
 # Modules are no garbage, and searching them for it takes seconds in all.
-_PRELOAD = "--IPKernelApp.exec_lines=import gc; gc.disable(); import trecase.notebook; gc.freeze(); gc.enable(); del gc"
+_PRELOAD = (
+    "--IPKernelApp.exec_lines=import gc; gc.disable(); import trecase.notebook, trecase.models.calls; "
+    "gc.freeze(); gc.set_threshold(20_000); gc.enable()"
+)
 # Without these, glibc and Arrow hold on to what one notebook has freed while the next asks for more.
 _THRIFTY = {
     "ARROW_DEFAULT_MEMORY_POOL": "system",
@@ -55,6 +58,20 @@ def _papermill() -> Any:
     return papermill
 
 
+class _LastingClient(AsyncKernelClient):
+    """Serves all of a kernel's notebooks. Papermill would wait 0.2 s for a new one each time, and leave it open."""
+
+    ready = False
+
+    def start_channels(self, *_: Any, **__: Any) -> None:
+        super().start_channels(hb=False)
+
+    async def wait_for_ready(self, timeout: float | None = None) -> None:
+        if not self.ready:
+            await super().wait_for_ready(timeout)
+            self.ready = True
+
+
 class _OwnKernel(AsyncKernelManager):
     """Ignores the registered kernels, which may be missing or belong to another environment."""
 
@@ -63,13 +80,11 @@ class _OwnKernel(AsyncKernelManager):
     )
 
     @cached_property
-    def clients(self) -> list[Any]:
-        """Those to be closed. Papermill leaves its own open when it is given a running kernel."""
-        return []
+    def lasting(self) -> Any:
+        return super().client()
 
-    def client(self, **options: Any) -> Any:
-        self.clients.append(super().client(**options))
-        return self.clients[-1]
+    def client(self, **_: Any) -> Any:
+        return self.lasting
 
 
 class Kernel:
@@ -81,7 +96,9 @@ class Kernel:
         short = len(os.fsencode(tempfile.gettempdir())) < _SOCKET_PATH_BYTES or os.name == "nt"
         private = self._exit.enter_context(tempfile.TemporaryDirectory(dir=None if short else "/tmp"))
         self._manager = _OwnKernel(
-            transport="tcp" if os.name == "nt" else "ipc", connection_file=str(Path(private, "k.json"))
+            transport="tcp" if os.name == "nt" else "ipc",
+            connection_file=str(Path(private, "k.json")),
+            client_factory=_LastingClient,
         )
         self._log = Path(private, "log")
         run_sync(self._manager.start_kernel)(
@@ -91,6 +108,7 @@ class Kernel:
             stdout=subprocess.DEVNULL,
             stderr=self._exit.enter_context(self._log.open("wb")),
         )
+        self._exit.callback(self._manager.client().stop_channels)
 
     def __enter__(self) -> Self:
         return self
@@ -115,7 +133,7 @@ class Kernel:
 
         papermill = _papermill()
         try:
-            run_sync(self._forget)()
+            self._manager.client().execute("get_ipython().reset(new_session=True)", silent=True)
             notebook = papermill.execute_notebook(
                 with_parameters(nbformat.read(source, as_version=4), parameters),
                 None,
@@ -137,27 +155,11 @@ class Kernel:
                 raise
             log = self._log.read_text(errors="replace")[-2_000:]
             raise NotebookError(f"{source.name}: the kernel died; memory may have run out.\n{log}") from None
-        finally:
-            while self._manager.clients:
-                self._manager.clients.pop().stop_channels()
         if notebook.metadata.papermill.exception:
             raise NotebookError(f"{source.name} stopped before its last cell.")
         notebook.metadata.papermill.update(input_path=source.name, output_path=target.name)
         nbformat.write(notebook, target)
         return notebook
-
-    async def _forget(self) -> None:
-        """Clear the previous notebook's names. A dead kernel never replies, so its process is watched too."""
-        client = self._manager.client()
-        client.start_channels()
-        reply = asyncio.ensure_future(client.execute("get_ipython().reset(new_session=True)", silent=True, reply=True))
-        try:
-            while not (await asyncio.wait([reply], timeout=0.2))[0]:
-                if not await self._manager.is_alive():
-                    raise RuntimeError("The kernel died.")
-            await reply
-        finally:
-            reply.cancel()
 
 
 def with_parameters(notebook: "NotebookNode", parameters: Mapping[str, Any]) -> "NotebookNode":

@@ -6,8 +6,10 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
+from importlib import import_module
 from itertools import chain, count
 from pathlib import Path
+from threading import Thread
 from typing import Any
 
 import nbformat
@@ -25,6 +27,7 @@ from trecase.settings import Settings
 from trecase.settings.file import RECORD, read_settings
 from trecase.workers import Workers
 
+_SMALL_STUDY = 20e6  # bytes of counts. There is then room to import the report's code while the kernel works
 _COMPILING = "First use: the numerical kernels will be compiled. That is done once, and can take a minute."
 
 
@@ -54,9 +57,10 @@ def run(file: Path, output: Path | None, overrides: Mapping[str, str], console: 
             for name, notebook in _execute(sources, settings, relative, kernel, folder, progress):
                 if not executed:
                     _show_problems(notebook, console)
+                    if folder.scratch.stat().st_size < _SMALL_STUDY:
+                        Thread(target=import_module, args=["trecase.report.front"]).start()
                 executed[name] = notebook
         with progress.stage("report", "Write the report"):
-            # Imported once the kernel has gone, so that their memory does not add to its own.
             from trecase.report.exports import write_exports
             from trecase.report.front import write_front_page
             from trecase.report.handover import Results, read_parsed

@@ -8,7 +8,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from trecase.frames import frame, stack
+from trecase.frames import frame, lean, stack
 from trecase.models.imbalance import diagnostics
 from trecase.models.imbalance.table import gene_bias
 from trecase.samples.study import Study
@@ -31,14 +31,14 @@ def with_evidence(level: Level) -> Level:
     """A level of `trecase.imbalance` with the columns of `bias_evidence`, and each gene's `position` in the study."""
     positions = pc.index_in(pa.array(level.table["gene"]), pa.array(level.whole.genes["gene"])).to_numpy()
     evidence = diagnostics.bias_evidence(level.experiment).drop(columns="gene").iloc[positions]
-    return replace(level, table=level.table.join(evidence.reset_index(names="position")))
+    return replace(level, table=level.table.join(lean(evidence.reset_index(names="position"))))
 
 
 def per_gene(level: Level) -> Level:
     """The level with one row per gene, which holds its bias and the evidence on that."""
     study = Study(level.experiment) if level.whole.settings.method == "paper" else level.study
     evidence = diagnostics.bias_evidence(level.experiment).assign(**dict(zip(_USED, gene_bias(study), strict=True)))
-    return replace(level, table=evidence[["gene", *_USED, *_EVIDENCE, "misassigned"]])
+    return replace(level, table=lean(evidence[["gene", *_USED, *_EVIDENCE, "misassigned"]]))
 
 
 def crosses(level: Level) -> list[Level]:

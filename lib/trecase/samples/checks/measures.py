@@ -85,7 +85,7 @@ def from_mother(experiment: Experiment, share: Floats) -> Floats:
 
 def abundance(experiment: Experiment) -> Floats:
     """Totals, or allele-specific reads in a study that has no totals."""
-    return experiment.allelic if np.isnan(experiment.library_reads[0]).all() else experiment.total
+    return experiment.allelic if np.isnan(experiment.total).all() else experiment.total
 
 
 def rare(odd: Flags, among: Flags) -> bool:
