@@ -60,7 +60,7 @@ def parent_artefacts(study: Study, genome: Genome) -> Artefacts:
     ends = [np.full(size, centre - origin), np.full(size, -origin), escape_shift(study, toward_b=False)]
 
     explained = _profile_limits(study, genome) if setting == "profile" else np.zeros(size)
-    if (background.tissue_odds and setting in ("list", "profile")) or (background.trace_odds and setting != "none"):
+    if (background.tissue_odds and setting in ("list", "profile")) or (background.trace_odds and setting == "unset"):
         predicted = genes["maternal_tissue"].notna() & np.isfinite(explained)
         explained = np.where(predicted, explained, min(centre + background.tissue_limit, 0))
     ranges = np.column_stack([np.min([*ends, explained - origin], axis=0), np.max(ends, axis=0)])
