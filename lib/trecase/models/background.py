@@ -143,20 +143,9 @@ def learn_background(
             best, tail = heavy, _HEAVIEST_TAIL
 
     tissue_odds = trace_odds = 0.0
-    if dose is not None:  # tissue makes most genes maternal
-        centre, beside = best.x[4] * _CENTRE_UNIT, _IN_PANEL if panel else _BESIDE_TISSUE
-        could_show = sum(dose) - min(centre, 0) > 2 * _TISSUE_ODDS[0]
-        precision = np.sum(1 / (genes.se**2 * (1 + np.expm1(best.x[:4]) @ parts)))
-        least_excess = dose[0] - centre - _TRACE_CAUTION / np.sqrt(precision)
-        if could_show or least_excess > _LEAST_TRACE:
-            root = np.sqrt(max(dose[0] - centre, _TISSUE_ODDS[0]) / 2)
-            found = mixture.maximum(np.r_[best.x[:4], dose[0] / _CENTRE_UNIT, 0.3, best.x[6:], root], beside, tail)
-            odds = float(found.x[-1] ** 2)
-            large = could_show and odds > _TISSUE_ODDS[0]
-            if large and (mixture.maximum(best.x, beside, tail).fun - found.fun) * size > _TISSUE_EVIDENCE:
-                best, tissue_odds = found, odds
-            elif min(odds, least_excess) > _LEAST_TRACE:
-                trace_odds = float(min(odds, least_excess))
+    if dose is not None:
+        centre_se = np.sum(1 / (genes.se**2 * (1 + np.expm1(best.x[:4]) @ parts))) ** -0.5
+        best, tissue_odds, trace_odds = _tissue(mixture, best, _IN_PANEL if panel else _BESIDE_TISSUE, tail, centre_se)
     shared = np.expm1(best.x[:4])
     return Background(
         size,
@@ -167,6 +156,26 @@ def learn_background(
         trace_odds=trace_odds,
         centre=float(best.x[4] * _CENTRE_UNIT) if tissue_odds else 0.0,
     )
+
+
+def _tissue(
+    mixture: "_Mixture", plain: OptimizeResult, kinds: tuple[float, ...], tail: float, centre_se: float
+) -> tuple[OptimizeResult, float, float]:
+    """The fit to keep, `tissue_odds` and `trace_odds`. Tissue is looked for only if most genes lean maternal."""
+    (dose, leeway), centre = mixture.dose, plain.x[4] * _CENTRE_UNIT
+    could_show = dose + leeway - min(centre, 0) > 2 * _TISSUE_ODDS[0]
+    least_excess = dose - centre - _TRACE_CAUTION * centre_se
+    if not (could_show or least_excess > _LEAST_TRACE):
+        return plain, 0.0, 0.0
+    root = np.sqrt(max(dose - centre, _TISSUE_ODDS[0]) / 2)
+    found = mixture.maximum(np.r_[plain.x[:4], dose / _CENTRE_UNIT, 0.3, plain.x[6:], root], kinds, tail)
+    odds = float(found.x[-1] ** 2)
+    if could_show and odds > _TISSUE_ODDS[0]:
+        evidence = (mixture.maximum(plain.x, kinds, tail).fun - found.fun) * mixture.genes.sum()
+        if evidence > _TISSUE_EVIDENCE:
+            return found, odds, 0.0
+    trace = float(min(odds, least_excess))
+    return plain, 0.0, trace if trace > _LEAST_TRACE else 0.0
 
 
 @dataclass(frozen=True, eq=False)
