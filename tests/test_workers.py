@@ -11,7 +11,7 @@ import trecase
 from simulated import study
 from trecase import bundled
 from trecase.models.paper import calibration
-from trecase.workers import chunks
+from trecase.workers import Workers, chunks
 
 distributed = pytest.importorskip("distributed")
 
@@ -26,6 +26,13 @@ def scheduler():
 @pytest.mark.parametrize("size", [0, 1, 4096, 4097, 10_000])
 def test_chunks_cover_each_item_once(size):
     assert [k for part in chunks(size) for k in range(size)[part]] == list(range(size))
+
+
+@pytest.mark.parametrize(("threads", "levels", "each"), [(2, 5, 1), (2, 1, 2), (8, 2, 4), (8, 5, 3)])
+def test_levels_share_the_threads(threads, levels, each):
+    settings = study(20)[1].with_settings(threads=threads).settings
+    found = Workers(settings).each(lambda _: Workers(settings).threads, dict.fromkeys(map(str, range(levels))))
+    assert (set(found.values()), Workers(settings).threads) == ({each}, threads)
 
 
 def test_a_cluster_gives_the_same_results(scheduler):

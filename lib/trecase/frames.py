@@ -59,6 +59,8 @@ def lean(table: pd.DataFrame) -> pd.DataFrame:
 
 def six_digits(values: np.ndarray) -> pa.Array:
     """The nearest numbers of six digits, or of as many as stand before the point. A NaN is null."""
+    if (missing := np.isnan(values)).all():
+        return pa.nulls(len(values), pa.string())
     at = np.flatnonzero(np.abs(values) > 0)
     rounded, given = values.copy(), values[at]
     decimals = np.maximum(5 - np.floor(np.log10(np.abs(given))), 0).astype(int)
@@ -66,7 +68,7 @@ def six_digits(values: np.ndarray) -> pa.Array:
     rounded[at] = np.rint(given * scale) / scale
     tiny = at[decimals >= len(_EXACT_POWERS)]
     rounded[tiny] = [float(f"{x:.5e}") for x in values[tiny].tolist()]
-    return pa.array(rounded, mask=np.isnan(rounded))
+    return pa.array(rounded, mask=missing)
 
 
 def save_table(table: pd.DataFrame, file: Path) -> None:

@@ -1,6 +1,7 @@
 """Independent chunks of work, on threads or on a Dask cluster."""
 
 import os
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ Result = TypeVar("Result")
 
 _CONNECT_SECONDS = 5
 _LEVELS_AT_ONCE = 3  # more would only wait for the GIL, and hold more memory
+_SHARE = threading.local()  # `levels`: how many are worked on at once, and share the threads
 
 
 def chunks(size: int, step: int = 4096) -> list[slice]:
@@ -40,7 +42,7 @@ class Workers:
 
     def __init__(self, settings: Settings) -> None:
         cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-        self.threads = settings.threads or cores
+        self.threads = -(-(settings.threads or cores or 1) // getattr(_SHARE, "levels", 1))
         self.scheduler = settings.scheduler
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
@@ -53,7 +55,9 @@ class Workers:
     def each(self, function: Callable[[Item], Result], levels: Mapping[str, Item]) -> dict[str, Result]:
         """Each level's result, on this machine's threads: one's Python runs while another is in a kernel."""
         at_once = 1 if self.scheduler else _LEVELS_AT_ONCE  # a Dask client can fail to connect while another leaves
-        with _native_pools().limit(limits=1), ThreadPoolExecutor(min(self.threads or 1, at_once)) as pool:
+        at_once = min(at_once, self.threads, len(levels) or 1)
+        pool = ThreadPoolExecutor(at_once, initializer=setattr, initargs=(_SHARE, "levels", at_once))
+        with _native_pools().limit(limits=1), pool:
             return dict(zip(levels, (pool.map if len(levels) > 1 else map)(function, levels.values()), strict=True))
 
     @contextmanager

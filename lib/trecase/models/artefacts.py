@@ -55,7 +55,7 @@ def parent_artefacts(study: Study, genome: Genome) -> Artefacts:
     layout, genes, background = study.layout, study.experiment.genes, genome.background
     setting, size = _tissue_setting(study), len(genes)
     if not (layout.reciprocal and layout.alleles.any()):
-        return Artefacts(np.zeros((size, 2)), np.zeros(size, bool), {}, study, setting, maternal_rna=False)
+        return Artefacts(np.broadcast_to(0.0, (size, 2)), np.zeros(size, bool), {}, study, setting, maternal_rna=False)
     centre, origin = genome.study.centre, study.centre
     ends = [np.full(size, centre - origin), np.full(size, -origin), escape_shift(study, toward_b=False)]
 

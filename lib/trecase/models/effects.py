@@ -102,9 +102,10 @@ class _Profile:
     def _tail(self, genes: np.ndarray, values: Floats) -> Floats:
         """The one-sided p-value of each value, by the likelihood ratio."""
         posterior, grid, peaks = self.noise.posterior, self.noise.grid, self.noise.peaks
+        counts = self.counts[genes]
         if posterior is None or grid is None or peaks is None:
-            return stdtr(self.noise.df[genes], -self._root(genes, values))
-        return posterior[genes].p_value(2 * (peaks[genes] - self._height(genes, values, grid[genes])), 1) / 2
+            return stdtr(self.noise.df[genes], -self._root(genes, counts, values))
+        return posterior[genes].p_value(2 * (peaks[genes] - self._height(counts, values, grid[genes])), 1) / 2
 
     def interval(self) -> tuple[Floats, Floats]:
         critical = critical_t(self.noise.df)
@@ -113,8 +114,9 @@ class _Profile:
         genes, side = np.tile(lopsided, 2), np.repeat([-1, 1], len(lopsided))
         near, far = np.zeros((2, len(genes))), np.full((2, len(genes)), np.inf)  # a step, and its distance
         step, target = np.minimum(reach[:, lopsided].ravel(), 8), critical[genes]
+        counts = self.counts[genes]
         for _ in range(_SEARCH_ROUNDS if len(genes) else 0):
-            tried = np.array([step, self._root(genes, self.estimate[genes] + side * step)])
+            tried = np.array([step, self._root(genes, counts, self.estimate[genes] + side * step)])
             near, far = np.where(tried[1] < target, tried, near), np.where(tried[1] >= target, tried, far)
             bracketed = np.isfinite(far[0])
             end = np.where(bracketed, far, near + 1)
@@ -124,16 +126,16 @@ class _Profile:
             step = np.where(bracketed, inside, np.minimum(1.6 * step, _FAR))
         return self.estimate - reach[0], self.estimate + reach[1]
 
-    def _root(self, genes: np.ndarray, values: Floats) -> Floats:
+    def _root(self, genes: np.ndarray, counts: Counts, values: Floats) -> Floats:
         """How many standard errors these values are from the estimates, by the likelihood ratio."""
-        height = self._height(genes, values, self.noise.dispersions[genes])[:, 0]
+        height = self._height(counts, values, self.noise.dispersions[genes])[:, 0]
         return np.sqrt(2 * np.maximum(self.peak[genes] - height, 0) / self.noise.inflation[genes])
 
-    def _height(self, genes: np.ndarray, values: Floats, dispersions: Floats) -> Floats:
+    def _height(self, counts: Counts, values: Floats, dispersions: Floats) -> Floats:
         """The greatest log-likelihood with the effect held at these values."""
         full, contrast = self.model.full, self.model.effects[self.name]
         fixed = values[:, None] * contrast / (contrast @ contrast)
-        fits = self.counts[genes].shifted(full, fixed).fit(self.model.without[self.name], dispersions)
+        fits = counts.shifted(full, fixed).fit(self.model.without[self.name], dispersions)
         return fits.loglik - np.einsum("gk,k->g", fixed**2, full.ridge)[:, None] / 2
 
 

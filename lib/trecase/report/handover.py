@@ -50,10 +50,10 @@ class Results:
         """Leave `results/NAME.tsv` for the later notebooks and the report, and return the table."""
         for copy in self.folder.glob(f"{HANDOVER}/{name}.*.arrows"):
             copy.unlink(missing_ok=True)
-        release_memory()
-        write_tsv(table, self.file_for(f"results/{name}.tsv"))
-        with replacing(self._copy_of(name)) as file:
-            save_table(table, file)
+        with replacing(self._copy_of(name)) as file, ThreadPoolExecutor(1) as pool:
+            saved = pool.submit(save_table, table.copy(deep=False), file)
+            write_tsv(table, self.file_for(f"results/{name}.tsv"))
+            saved.result()
         self.tables[name] = table
         return table
 
@@ -195,6 +195,7 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def write_tsv(table: pd.DataFrame, path: Path) -> None:
     """Fractions keep six significant digits, a missing value is empty, and booleans are `true` and `false`."""
+    release_memory()
     whole = [x.to_numpy() if x.dtype == float else pa.array(x, from_pandas=True) for _, x in table.items()]
 
     def text(quoting: str, part: slice) -> pa.Buffer:

@@ -36,6 +36,7 @@ _PRELOAD = (
     "--IPKernelApp.exec_lines=import gc; gc.disable(); import trecase.notebook, trecase.models.calls; "
     "gc.freeze(); gc.set_threshold(20_000); gc.enable()"
 )
+_FORGET = "get_ipython().reset(new_session=True); __import__('gc').freeze()"
 # Without these, glibc and Arrow hold on to what one notebook has freed while the next asks for more.
 _THRIFTY = {
     "ARROW_DEFAULT_MEMORY_POOL": "system",
@@ -133,7 +134,7 @@ class Kernel:
 
         papermill = _papermill()
         try:
-            self._manager.client().execute("get_ipython().reset(new_session=True)", silent=True)
+            self._manager.client().execute(_FORGET, silent=True)
             notebook = papermill.execute_notebook(
                 with_parameters(nbformat.read(source, as_version=4), parameters),
                 None,

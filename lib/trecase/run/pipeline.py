@@ -27,7 +27,8 @@ from trecase.settings import Settings
 from trecase.settings.file import RECORD, read_settings
 from trecase.workers import Workers
 
-_SMALL_STUDY = 20e6  # bytes of counts. There is then room to import the report's code while the kernel works
+#: The report's code is imported while the kernel works. With more bytes of counts, it waits for the last notebook.
+_SMALL_STUDY = 20e6
 _COMPILING = "First use: the numerical kernels will be compiled. That is done once, and can take a minute."
 
 
@@ -57,9 +58,9 @@ def run(file: Path, output: Path | None, overrides: Mapping[str, str], console: 
             for name, notebook in _execute(sources, settings, relative, kernel, folder, progress):
                 if not executed:
                     _show_problems(notebook, console)
-                    if folder.scratch.stat().st_size < _SMALL_STUDY:
-                        Thread(target=import_module, args=["trecase.report.front"]).start()
                 executed[name] = notebook
+                if len(executed) == (1 if folder.scratch.stat().st_size < _SMALL_STUDY else len(sources) - 1):
+                    Thread(target=import_module, args=["trecase.report.front"]).start()
         with progress.stage("report", "Write the report"):
             from trecase.report.exports import write_exports
             from trecase.report.front import write_front_page

@@ -15,10 +15,12 @@ from trecase.samples.study import Study
 from trecase.tables import effects
 from trecase.tables.levels import Level, gene_names, parts, stacked
 from trecase.text import listed
+from trecase.workers import Workers
 
 _FEWEST_BIASED = 10
 _USED, _EVIDENCE = ("bias", "bias_source"), ("table_bias", "dna_bias", "ambiguity", "error_a", "error_b")
-_POOLED = "^(?!published_|cross$|position$|(.*_)?(low|high)$)"  # the columns that a figure of all levels can use
+#: Matches the columns that a figure of all the levels can use.
+_POOLED = "^(?!published_|(cross|position|status|expected)$|(.*_)?(low|high)$)"
 _OWN = ("dna", "table", "inbreds")
 _REASONS = {
     "no_reads": "no allele-specific reads",
@@ -64,6 +66,12 @@ def untested(crosses: list[Level]) -> pd.DataFrame:
     return table.replace({table.columns[0]: _REASONS})
 
 
+def all_ranges(levels: list[Level]) -> list[Level]:
+    """`call_ranges` of each level."""
+    named = {level.name: level for level in levels}
+    return list(Workers(levels[0].whole.settings).each(call_ranges, named).values()) if levels else []
+
+
 def call_ranges(level: Level) -> Level:
     """The level with `diagnostics.call_ranges` of its crosses."""
     tables = (cross.table for cross in crosses(level))
@@ -85,10 +93,11 @@ def pooled(levels: list[Level]) -> list[Level]:
     """The tested rows of all levels together, except where their strains, or their standards of comparison, differ."""
 
     def rows(group: list[Level]) -> pd.DataFrame:
-        tables = [level.table.filter(regex=_POOLED) for level in group]
+        tables = [level.table for level in group]
         tested = [(x["status"] == "ok").to_numpy() if "status" in x else np.ones(len(x), bool) for x in tables]
         sizes = [kept.sum() for kept in tested]
-        return frame(stack((x[kept] for x, kept in zip(tables, tested, strict=True)), sizes), sum(sizes))
+        pieces = (x.filter(regex=_POOLED)[kept] for x, kept in zip(tables, tested, strict=True))
+        return frame(stack(pieces, sizes), sum(sizes))
 
     return [
         replace(group[0], name=name, table=rows(group))
@@ -146,9 +155,10 @@ def strongest(crosses: list[Level], most: int = 10) -> pd.DataFrame:
 
 def comparison(level: Level) -> tuple[str, list[str], pd.DataFrame, str]:
     """The prefixes of the standard model and of those to plot against it; the rows to use, and their name."""
-    table = level.table.filter(regex="^gene$|bias$|theta$|(^|_)p$")[level.table["p"].notna() & level.table["autosomal"]]
+    used = level.table["p"].notna() & level.table["autosomal"]
+    table = level.table.filter(regex="theta$|(^|_)p$")[used]
     standard, present = diagnostics.dna_standard(level.table) or "", diagnostics.models(table)
     others: list[str] = [key for key in ("pg_fixed_", "pg_half_", "") if key != standard and key in present]
-    if has_gene_bias(level) and len(rows := diagnostics.biased(table)) >= _FEWEST_BIASED:
+    if has_gene_bias(level) and len(rows := diagnostics.biased(level.table[used])) >= _FEWEST_BIASED:
         return standard, others, rows, f"the {rows['gene'].nunique():,} autosomal genes with a bias outside 45-55%"
     return standard, others, table, "all tested autosomal genes"

@@ -181,11 +181,11 @@ def call_ranges(experiment: Experiment, table: pd.DataFrame) -> pd.DataFrame:
     The columns of `sliding_bias` follow.
     """
     settings, (strain_a, strain_b) = experiment.settings, experiment.strains
+    wanted = (table[["fdr", "pg_fixed_fdr"]] <= settings.fdr).any(axis="columns").to_numpy()
+    rna = experiment.rna & (experiment.cross == table["cross"].iloc[0])
+    cross, table = PooledCross.of(experiment.select(genes=wanted), rna, experiment.f1 & ~experiment.rna), table[wanted]
     bias, low, high, expected = (table[name].to_numpy(float) for name in ("bias", "low", "high", "expected"))
     called, b_higher = (table["fdr"] <= settings.fdr).to_numpy(), (table["theta"] > 0.5).to_numpy()
-    wanted = called | (table["pg_fixed_fdr"] <= settings.fdr).to_numpy()
-    rna = experiment.rna & (experiment.cross == table["cross"].iloc[0])
-    cross = PooledCross.of(experiment, rna, experiment.f1 & ~experiment.rna, wanted)
     start = np.where(called, np.where(b_higher, 0, weighted(high, bias)), np.nan)
     end = np.where(called, np.where(b_higher, weighted(low, bias), 1), np.nan)
     ranges = table[["gene", "cross", "bias", "theta", "fdr", "pg_fixed_fdr"]].assign(
@@ -196,4 +196,4 @@ def call_ranges(experiment: Experiment, table: pd.DataFrame) -> pd.DataFrame:
         robust=(start <= min(settings.bias_grid)) & (end >= max(settings.bias_grid)),
     )
     sliding = sliding_bias(cross, weighted(expected, 1 - bias))
-    return ranges.join(sliding.set_axis(table.index))[wanted]
+    return ranges.join(sliding.set_axis(table.index))
