@@ -71,11 +71,11 @@ def packed(results: Results) -> tuple[dict[str, Any], Iterator[tuple[str, str]]]
         yield "selections", np.packbits([x.flags for x in selected.values()], axis=-1, bitorder="little").tobytes()
         for number, table in enumerate(tables):
             yield f"level-{number}", _planes([_whole(table[name], words) for name in stored])
-        per_mille = 1000 * expected_shares(levels, np.arange(len(experiment.genes)))
-        per_mille[~(experiment.a + experiment.b > 0)] = np.nan
+        shares = expected_shares(levels, np.arange(len(experiment.genes)))
         for number, start in enumerate(range(0, len(experiment.genes), GENES_PER_BLOCK)):
-            counts = experiment.total, experiment.a, experiment.b, per_mille
-            yield f"counts-{number}", _planes([x[start : start + GENES_PER_BLOCK] for x in counts])
+            block = slice(start, start + GENES_PER_BLOCK)
+            total, a, b = (x[block] for x in (experiment.total, experiment.a, experiment.b))
+            yield f"counts-{number}", _planes([total, a, b, np.where(a + b > 0, 1000 * shares[block], np.nan)])
 
     return layout, ((name, base64.b64encode(deflate.zlib_compress(x, 4)).decode()) for name, x in blocks())
 

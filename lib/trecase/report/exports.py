@@ -2,13 +2,17 @@
 
 import csv
 import re
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from trecase import colours
 from trecase.experiment import Flags, Floats
+from trecase.frames import release_memory
 from trecase.report.handover import Results
 from trecase.report.xlsx import write_workbook
 from trecase.tables.effects import higher_strain
@@ -16,10 +20,23 @@ from trecase.tables.levels import gene_names
 from trecase.tables.supplement import sheets
 
 
-def write_exports(results: Results) -> None:
-    """Write `results/genes.xlsx`, and `tracks/*.bed` if the genes have positions."""
-    levels, selected, compared = results.fitted_levels, results.selected, results.calls.levels
-    write_workbook(sheets(levels, selected, results.checked, compared), results.folder / "results" / "genes.xlsx")
+def write_exports(results: Results, meanwhile: Callable[[], Any] = tuple) -> Any:
+    """Write `results/genes.xlsx`, and `tracks/*.bed` if the genes have positions.
+
+    Returns the result of `meanwhile`, which runs while the workbook is compressed.
+    """
+    _write_tracks(results)
+    tables = sheets(results.fitted_levels, results.selected, results.checked, results.calls.levels)
+    release_memory()
+    (file := results.folder / "results" / "genes.xlsx").touch()
+    with ThreadPoolExecutor(1) as pool:
+        written, result = pool.submit(write_workbook, tables, file), meanwhile()
+        written.result()
+    return result
+
+
+def _write_tracks(results: Results) -> None:
+    levels, selected = results.fitted_levels, results.selected
     for number, level in enumerate(levels):
         prefix = f"{number + 1}_{re.sub(r'[^A-Za-z0-9_-]', '_', level.name)[:40]}." if level.name else ""
         kinds = {

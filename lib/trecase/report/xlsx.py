@@ -6,7 +6,6 @@ XlsxWriter makes all but the rows, for which its call per cell takes ten times a
 import io
 import re
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from html import escape
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
@@ -57,15 +56,11 @@ def _filled(xml: str, table: pd.DataFrame, text_style: int, strings: list[str]) 
     head, end, tail = xml.partition("</sheetData>")
     yield re.sub('(?<=<dimension ref=")[^"]+', xl_range(0, 0, len(table), table.shape[1] - 1), head).encode()
     columns = {xl_col_to_name(k): _cells(x, text_style, strings) for k, (_, x) in enumerate(table.items())}
-
-    def rows(start: int) -> pa.Buffer:
+    for start in range(0, len(table), _ROWS_AT_ONCE):
         part = slice(start, min(start + _ROWS_AT_ONCE, len(table)))
         numbers = _texts(np.arange(part.start, part.stop) + 2)
         pieces = (_joined(f'<c r="{letters}', numbers, cells(part)) for letters, cells in columns.items())
-        return _joined('<row r="', numbers, '">', *pieces, "</row>", null_handling="replace").buffers()[2]
-
-    with ThreadPoolExecutor(1) as pool:  # it makes rows while the caller compresses others
-        yield from pool.map(rows, range(0, len(table), _ROWS_AT_ONCE))
+        yield _joined('<row r="', numbers, '">', *pieces, "</row>", null_handling="replace").buffers()[2]
     yield (end + tail).encode()
 
 

@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import nullcontext
+from functools import partial
 from importlib import import_module
 from itertools import chain, count
 from pathlib import Path
@@ -68,10 +69,10 @@ def run(file: Path, output: Path | None, overrides: Mapping[str, str], console: 
             from trecase.report.notebooks import write_pages
 
             results = Results(folder.staging, *read_parsed(folder.scratch))
-            write_exports(results)
             write_pages(folder.staging / "notebooks", executed)
             page = folder.staging / FRONT_PAGE
-            findings = write_front_page(page, file.stem, results, executed, progress.record(), notices)
+            front = partial(write_front_page, page, file.stem, results, executed, progress.record(), notices)
+            findings = write_exports(results, meanwhile=front)
             page.write_text(relative(page.read_text("utf-8")), encoding="utf-8")
         shutil.rmtree(folder.staging / HANDOVER)
         folder.publish(record | progress.record(), keep_previous=replaces_other)
