@@ -9,6 +9,7 @@ import signal
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, contextmanager, suppress
 from datetime import UTC, datetime
 from importlib import metadata
@@ -71,7 +72,8 @@ class RunFolder:
         """Write `provenance.json`, and put the staged files in the previous run's place."""
         files = (path for path in self.staging.rglob("*") if path.is_file() and path != self.staging / RECORD)
         names = sorted(path.relative_to(self.staging).as_posix() for path in files)
-        digests = {name: _sha256(self.staging / name) for name in names}
+        with ThreadPoolExecutor() as pool:
+            digests = dict(zip(names, pool.map(_sha256, (self.staging / name for name in names)), strict=True))
         text = json.dumps(
             {"format": FORMAT, **record, "files": names, "checksums": digests}, indent=2, ensure_ascii=False
         )

@@ -14,7 +14,7 @@ from trecase.experiment import Floats
 
 _DEPTH_BINS = 24
 _LEAST_SCALE = 0.3
-_FLAT = 0.03  # the slope of the log posterior at which the search ends
+_SETTLED = 1e-3  # the search ends when a further step promises less log posterior than this
 # The prior's own parameters, each with the weak normal prior that decides where there are few genes.
 _PARAMETERS = {
     "level": (np.log(0.01), 2.0),
@@ -35,34 +35,43 @@ def fit_prior(evidence: Floats, log_depth: Floats, nodes: Floats) -> Floats:
     """
     edges = np.quantile(log_depth, np.arange(1, _DEPTH_BINS) / _DEPTH_BINS)
     bins = np.unique(np.searchsorted(edges, log_depth), return_inverse=True)[1]
-    members = [evidence.reshape(len(evidence), -1)[bins == k] for k in range(bins.max() + 1)]
+    by_depth = evidence.reshape(len(evidence), -1)[np.argsort(bins, kind="stable")].T.copy()
+    members = np.hsplit(by_depth, np.cumsum(np.bincount(bins))[:-1])
     depths = np.bincount(bins, log_depth) / np.bincount(bins) - np.median(log_depth)
     usual, leeway = np.array([*_PARAMETERS.values(), *[_CLASS_LOG_ODDS] * (evidence.shape[1] - 1)]).T
     nudges = 1e-5 * np.eye(1 + len(usual), len(usual), -1)
 
     @lru_cache(maxsize=2)
     def evaluate(*point: float) -> tuple[float, Floats, Floats]:
-        """Minus the log posterior of the standardised parameters, its gradient, and each gene's part in that."""
+        """Minus the log posterior of the standardised parameters, its gradient, and the information."""
         z = np.array(point)
         shape, log_odds = np.hsplit(usual + leeway * (z + nudges), [len(_PARAMETERS)])
         shares = softmax(np.pad(log_odds, [(0, 0), (1, 0)]), axis=1)
         tables = np.einsum("pc,pbk->bpck", shares, _masses(shape, depths, nodes))
         tables[:, 1:] = (tables[:, 1:] - tables[:, :1]) / 1e-5
-        sums = np.hstack([t.reshape(len(t), -1) @ member.T for t, member in zip(tables, members, strict=True)])
+        sums = np.hstack([t.reshape(len(t), -1) @ member for t, member in zip(tables, members, strict=True)])
         scores = sums[1:] / sums[0]
-        return z @ z / 2 - np.log(sums[0]).sum(), z - scores.sum(axis=1), scores
+        return z @ z / 2 - np.log(sums[0]).sum(), z - scores.sum(axis=1), scores @ scores.T + np.eye(len(z))
 
     def loss(z: Floats) -> tuple[float, Floats]:
         return evaluate(*z)[:2]
 
     def information(z: Floats) -> Floats:
-        scores = evaluate(*z)[2]
-        return scores @ scores.T + np.eye(len(z))
+        return evaluate(*z)[2]
+
+    def settled(z: Floats) -> bool:
+        slope = loss(z)[1]
+        return bool(slope @ np.linalg.solve(information(z), slope) / 2 < _SETTLED)
+
+    def stop(z: Floats) -> None:
+        if settled(z):
+            raise StopIteration
 
     # Scoring is quick where the prior fits the genome well, and BFGS finishes where it does not.
-    options = {"gtol": _FLAT, "initial_trust_radius": 2.0, "maxiter": 15}
-    z = minimize(loss, 0 * usual, jac=True, hess=information, method="dogleg", options=options).x
-    z = minimize(loss, z, jac=True, method="BFGS", options={"gtol": _FLAT}).x
+    options = {"initial_trust_radius": 2.0, "maxiter": 15}
+    z = minimize(loss, 0 * usual, jac=True, hess=information, method="dogleg", callback=stop, options=options).x
+    if not settled(z):
+        z = minimize(loss, z, jac=True, method="BFGS", callback=stop).x
     return _masses((usual + leeway * z)[None, : len(_PARAMETERS)], depths, nodes)[0][bins]
 
 
