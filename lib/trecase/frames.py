@@ -1,16 +1,20 @@
-"""Tables with a row per gene and level, which are large, and in most designs half empty."""
+"""Tables with a row per gene and level, which are large and often half empty: in memory and in files."""
 
 import os
-from collections.abc import Iterable, Mapping
-from functools import cache
+from collections.abc import Iterable, Iterator, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pyarrow import csv
 
 _LARGE = 200_000  # rows
+_ROWS_AT_ONCE = 1 << 14
 _EXACT_POWERS = 10.0 ** np.arange(23)  # no higher power of ten is a float
 
 
@@ -98,6 +102,43 @@ def map_table(file: Path) -> pd.DataFrame:
         else:  # Arrow's own view of them would be read-only
             columns[name] = data[values.chunk(0).buffers()[1].address - data.ctypes.data :][: values.nbytes].view(float)
     return frame(columns, len(table))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A temporary file that takes the place of `path` once it is written."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    temporary = path.with_name(f".{os.getpid()}.{path.name}")
+    try:
+        yield temporary
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def write_tsv(table: pd.DataFrame, path: Path) -> None:
+    """Fractions keep six significant digits, a missing value is empty, and booleans are `true` and `false`."""
+    release_memory()
+    whole = [x.to_numpy() if x.dtype == float else pa.array(x, from_pandas=True) for _, x in table.items()]
+
+    def text(quoting: str, start: int) -> pa.Buffer:
+        part = slice(start, start + _ROWS_AT_ONCE)
+        values = [six_digits(x[part]) if isinstance(x, np.ndarray) else x[part] for x in whole]
+        columns = pa.table(values, names=list(map(str, table)))
+        stream = pa.BufferOutputStream()
+        csv.write_csv(columns, stream, csv.WriteOptions(include_header=False, delimiter="\t", quoting_style=quoting))
+        return stream.getvalue()
+
+    def write(file: Path, quoting: str) -> None:
+        with file.open("wb") as stream, ThreadPoolExecutor(2) as pool:
+            stream.write(table.head(0).to_csv(sep="\t", index=False, lineterminator="\n").encode())
+            stream.writelines(pool.map(partial(text, quoting), range(0, len(table), _ROWS_AT_ONCE)))
+
+    with replacing(path) as file:
+        try:
+            write(file, "none")
+        except pa.ArrowInvalid:  # some text holds a quote or a tab; Arrow quotes all text or none
+            write(file, "needed")
 
 
 @cache

@@ -12,7 +12,7 @@ import trecase
 from simulated import every, study
 from trecase import bundled
 from trecase.notebook import page, step
-from trecase.report.findings import findings
+from trecase.report.front import findings
 from trecase.report.methods import methods
 from trecase.report.sentences.imprinting import imprinting_sentence
 

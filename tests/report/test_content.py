@@ -7,17 +7,18 @@ import openpyxl
 import pandas as pd
 import pytest
 
+import generate
 import trecase
 from run.support import ODD_GENES, finished_run
 from simulated import study
 from trecase import columns
+from trecase.frames import write_tsv
 from trecase.models.imbalance.diagnostics import MODELS
 from trecase.report.design import across_levels
-from trecase.report.findings import findings
-from trecase.report.handover import Results, write_tsv
+from trecase.report.front import findings
+from trecase.report.handover import Results
 from trecase.report.methods import methods
 from trecase.report.sentences.samples import problem_sentences
-from trecase.run import generated
 from trecase.tables.levels import split
 
 VERSIONS = dict.fromkeys(["trecase", "python", "numpy", "scipy", "numba"], "1")
@@ -92,7 +93,7 @@ def test_a_problem_that_samples_share_is_said_once():
 
 
 def test_the_page_on_results_is_current():
-    assert generated.RESULTS_PAGE.read_text() == generated.results_page(), "run: python -m trecase.run.generated"
+    assert generate.RESULTS_PAGE.read_text() == generate.results_page(), "run: python docs/generate.py"
 
 
 def test_every_column_that_a_run_writes_is_declared():

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import yaml
 
+import generate
 import trecase
 from run.support import ROOT, blocks, contents, write_notebook, write_study
 from trecase import bundled
@@ -16,7 +17,6 @@ from trecase.columns import GENES
 from trecase.notebook import Step
 from trecase.notebook.explorer import gene_explorer
 from trecase.notebook.parameters import requested
-from trecase.run import generated
 from trecase.run.kernel import execute_notebook
 from trecase.settings import Settings
 from trecase.settings.file import read_settings
@@ -181,7 +181,7 @@ def test_the_manuals_code_runs_in_a_kernel_started_in_notebooks(tmp_path):
 
 
 def test_settings_page_is_current():
-    assert generated.PAGE.read_text() == generated.settings_page(), "run: python -m trecase.run.generated"
+    assert generate.PAGE.read_text() == generate.settings_page(), "run: python docs/generate.py"
 
 
 @pytest.mark.slow

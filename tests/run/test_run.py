@@ -16,7 +16,7 @@ import pytest
 import trecase
 from run.support import contents, finished_run, papermill, trecase_here, write_notebook
 from trecase import bundled
-from trecase.report.handover import write_tsv
+from trecase.frames import write_tsv
 from trecase.report.paths import RelativePaths
 from trecase.run.kernel import execute_notebook
 

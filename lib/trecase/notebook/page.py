@@ -15,8 +15,8 @@ from IPython.display import display
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from trecase.frames import replacing, write_tsv
 from trecase.plots import style
-from trecase.report.handover import replacing, write_tsv
 from trecase.report.templates import sentence_html, table_html
 from trecase.tables.levels import Level
 

@@ -1,23 +1,19 @@
 """What one notebook leaves for the next, under a fingerprint of all that it was computed from."""
 
-import os
 import pickle
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from datetime import datetime
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
-import pyarrow as pa
-from pyarrow import csv
 from pydantic import ConfigDict, TypeAdapter
 
 import trecase
 from trecase.experiment import Experiment
-from trecase.frames import map_table, release_memory, save_table, six_digits
+from trecase.frames import map_table, replacing, save_table, write_tsv
 from trecase.records import Applied, Calls
 from trecase.report.error_rate import Verdict, mock_verdict
 from trecase.report.paths import APPLIED, HANDOVER, UNFINISHED
@@ -25,9 +21,7 @@ from trecase.samples.checks import Checked
 from trecase.settings.file import RECORD
 from trecase.tables.levels import Level, split
 from trecase.tables.selections import Selection, selections
-from trecase.workers import chunks
 
-_ROWS_AT_ONCE = 1 << 14
 _RECORDS = TypeAdapter(dict[str, Applied], config=ConfigDict(ser_json_inf_nan="strings"))
 
 
@@ -179,39 +173,3 @@ def read_parsed(file: Path) -> tuple[Experiment, str]:
     """The experiment and its fingerprint. Only the run that writes this pickle reads it, and then deletes it."""
     with file.open("rb") as stream:
         return pickle.load(stream)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """A temporary file that takes the place of `path` once it is written."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    temporary = path.with_name(f".{os.getpid()}.{path.name}")
-    try:
-        yield temporary
-        temporary.replace(path)
-    finally:
-        temporary.unlink(missing_ok=True)
-
-
-def write_tsv(table: pd.DataFrame, path: Path) -> None:
-    """Fractions keep six significant digits, a missing value is empty, and booleans are `true` and `false`."""
-    release_memory()
-    whole = [x.to_numpy() if x.dtype == float else pa.array(x, from_pandas=True) for _, x in table.items()]
-
-    def text(quoting: str, part: slice) -> pa.Buffer:
-        values = [six_digits(x[part]) if isinstance(x, np.ndarray) else x[part] for x in whole]
-        columns = pa.table(values, names=list(map(str, table)))
-        stream = pa.BufferOutputStream()
-        csv.write_csv(columns, stream, csv.WriteOptions(include_header=False, delimiter="\t", quoting_style=quoting))
-        return stream.getvalue()
-
-    def write(file: Path, quoting: str) -> None:
-        with file.open("wb") as stream, ThreadPoolExecutor(2) as pool:
-            stream.write(table.head(0).to_csv(sep="\t", index=False, lineterminator="\n").encode())
-            stream.writelines(pool.map(partial(text, quoting), chunks(len(table), _ROWS_AT_ONCE)))
-
-    with replacing(path) as file:
-        try:
-            write(file, "none")
-        except pa.ArrowInvalid:  # some text holds a quote or a tab; Arrow quotes all text or none
-            write(file, "needed")

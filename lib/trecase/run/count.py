@@ -7,7 +7,7 @@ from rich.console import Console
 
 import trecase
 from trecase.errors import InputError
-from trecase.report.handover import write_tsv
+from trecase.frames import write_tsv
 from trecase.tables.counts import count_tables
 
 

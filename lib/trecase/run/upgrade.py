@@ -10,7 +10,7 @@ from nbformat import NotebookNode
 
 from trecase import bundled
 from trecase.errors import InputError
-from trecase.report.handover import replacing
+from trecase.frames import replacing
 from trecase.report.sources import read_notebook
 from trecase.run.folder import record_in
 from trecase.run.kernel import with_parameters

@@ -1,9 +1,10 @@
 """Calibration of the paper's statistics: the inflation factor lambda, and empirical p-values."""
 
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import islice
-from math import ceil
+from math import ceil, comb, prod
 
 import numpy as np
 from scipy.special import expit
@@ -12,8 +13,7 @@ from trecase.experiment import Floats
 from trecase.likelihood.counts import Counts, product
 from trecase.likelihood.crosses import Form, cross_model
 from trecase.likelihood.layout import Layout
-from trecase.likelihood.model import Model
-from trecase.likelihood.permutations import LEAST_PERMUTATIONS, permutations
+from trecase.likelihood.model import Flags, Model
 from trecase.likelihood.reference import draw_alleles, draw_totals
 from trecase.models import pvalues
 from trecase.models.paper.ratios import likelihood_ratios, maximum, starts
@@ -21,7 +21,7 @@ from trecase.models.results import Columns
 from trecase.settings import Settings
 from trecase.workers import Workers, chunks
 
-_MOST_PERMUTATIONS = 200
+_LEAST_PERMUTATIONS, _MOST_PERMUTATIONS = 20, 200  # with fewer different ones, null statistics are simulated instead
 _MINOR_TEST_STATISTICS = 10_000  # enough for a median to 2%
 
 
@@ -69,7 +69,7 @@ def calibrate(group: Group, test: str, statistics: Floats, settings: Settings) -
 def _permuted(group: Group, test: str, settings: Settings) -> list[Floats]:
     wanted = ceil(settings.null_statistics * group.share / len(group.counts))
     forms = permutations(group.layout, group.form, test, group.order, np.random.default_rng(settings.seed))
-    chosen = islice(forms, min(max(wanted, LEAST_PERMUTATIONS), _MOST_PERMUTATIONS))
+    chosen = islice(forms, min(max(wanted, _LEAST_PERMUTATIONS), _MOST_PERMUTATIONS))
     models = [cross_model(group.layout, form, [test]) for form in chosen]
     models = [model for model in models if test in model.nulls and model.df(test) == group.model.df(test)]
     if not models:
@@ -111,3 +111,41 @@ def _redrawn(model: Model, test: str, piece: tuple[Counts, Floats, list[int]]) -
         reads=reads,
     )
     return likelihood_ratios(model, Counts(drawn), dna_rho[fitted], [test])[test, "stat"]
+
+
+def permutations(layout: Layout, form: Form, test: str, order: np.ndarray, rng: np.random.Generator) -> Iterator[Form]:
+    """Different relabellings in random order; none at all if there are too few.
+
+    For `parent`, F1 samples exchange their cross and keep their A and B counts. For `strain`, they keep their
+    maternal and paternal counts, and the inbreds exchange strains too. All stay within their sex. Labels that are
+    the true ones or their mirror image would keep the effect, and are left out. `order` sorts the samples by
+    name, so that the order of the sheet does not matter.
+    """
+    if test not in ("strain", "parent"):
+        return
+    used = layout.totals | layout.alleles
+    kinds = [layout.f1, ~layout.f1] if test == "strain" else [layout.f1 & ~(layout.x & layout.male)]
+    strata = [order[(used & kind & sex)[order]] for kind in kinds for sex in layout.sexes.values()]
+    strata = [samples for samples in strata if _choices(layout.mother_b[samples]) > 0]
+    available = prod(_choices(layout.mother_b[samples]) for samples in strata) if strata else 0
+    drawn: set[bytes] = set()
+    while len(drawn) < available >= _LEAST_PERMUTATIONS:
+        swapped, signature = np.zeros_like(used), b""
+        for samples in strata:
+            swapped[samples] = swaps = _swaps(layout.mother_b[samples], rng)
+            signature += (swaps ^ swaps[0]).tobytes()  # mirror images count as one
+        if signature not in drawn:
+            drawn.add(signature)
+            yield (replace(form, swap_strains=swapped) if test == "strain" else replace(form, swap_parents=swapped))
+
+
+def _choices(labels: Flags) -> int:
+    ways = comb(len(labels), int(labels.sum()))
+    return ways // (2 if 2 * labels.sum() == len(labels) else 1) - 1
+
+
+def _swaps(labels: Flags, rng: np.random.Generator) -> Flags:
+    while True:
+        swaps = labels != labels[rng.permutation(len(labels))]
+        if swaps.any() and not swaps.all():
+            return swaps

@@ -3,7 +3,7 @@ import pytest
 
 from simulated import study
 from trecase.likelihood.crosses import Form
-from trecase.likelihood.permutations import permutations
+from trecase.models.paper.calibration import permutations
 from trecase.samples.layout import layout_of
 
 

@@ -1,22 +1,23 @@
 """docs/settings.md, from `Settings`; and the tables of docs/results.md, from `trecase.columns`.
 
-After changing a setting or a column, run `python -m trecase.run.generated` in a checkout.
+After changing a setting or a column, run `python docs/generate.py`.
 """
 
 import re
 from collections.abc import Mapping
 from itertools import groupby
+from pathlib import Path
 from typing import Any
 
-from trecase import bundled, columns
+from trecase import columns
 from trecase.settings import Settings
 
-PAGE = bundled.ROOT / "docs" / "settings.md"
+PAGE = Path(__file__).with_name("settings.md")
 RESULTS_PAGE = PAGE.with_name("results.md")
 _OPENING = """\
 # Settings
 
-<!-- Written by `python -m trecase.run.generated` from lib/trecase/settings. -->
+<!-- Written by `python docs/generate.py` from lib/trecase/settings. -->
 
 A settings file is YAML, and `params/templates/` has one for each common design. Only `counts` and `samples` are
 required. Paths are relative to the file, and an unknown key is an error. `trecase.load` also takes a dict.
