@@ -200,9 +200,9 @@ def studies(against: Path | None) -> None:
     checkouts = [ROOT, *filter(None, [against])]
     for checkout in checkouts:
         whole_run(checkout / "params" / "example.yaml", checkout)  # compiles the kernels
-    for name, repeats in (("santini", 3), ("pacini", 1)):
+    for name in ("santini", "pacini"):
         settings = ROOT / "params" / "published" / f"{name}.yaml"
-        turns = [[whole_run(settings, checkout) for checkout in checkouts] for _ in range(repeats)]
+        turns = [[whole_run(settings, checkout) for checkout in checkouts] for _ in range(3)]
         runs = [min(own, key=lambda run: run[0]) for own in zip(*turns, strict=True)]
         for checkout, (cost, stages, disk) in zip(checkouts, runs, strict=True):
             print(f"{name}, {checkout}: {cost}, {disk:.0f} MB on disk")

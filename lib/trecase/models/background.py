@@ -81,6 +81,8 @@ class Background:
 
     def inflation(self, dispersion: Floats, depth: Floats) -> Floats:
         """The factor on the variance of a difference between crosses, at this dispersion and reads per sample."""
+        if not any(self.shared):
+            return np.ones_like(depth)
         return 1 + _shared_noise(self.shared, dispersion, depth)
 
     def tail_at(self, inflation: Floats) -> Floats:

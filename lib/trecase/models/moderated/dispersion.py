@@ -13,7 +13,7 @@ from scipy.interpolate import CubicSpline
 from scipy.special import betaln, expit
 
 from trecase.experiment import Floats
-from trecase.likelihood.counts import Counts, product
+from trecase.likelihood.counts import Counts
 from trecase.likelihood.model import Design
 from trecase.models import pvalues
 from trecase.models.background import NO_BACKGROUND, Background, counting_noise
@@ -53,7 +53,7 @@ class Posterior:
     def p_value(self, statistics: Floats, df: int) -> Floats:
         """The posterior mean of the chi-square p-value, given the statistics on `TEST_GRID`, less shared noise."""
         statistics = self.background.corrected(statistics, np.exp(TEST_GRID), self.depth[:, None])
-        on_nodes = product(np.log1p(statistics), _spline(tuple(TEST_GRID), len(self.nodes)))
+        on_nodes = np.log1p(statistics) @ _spline(tuple(TEST_GRID), len(self.nodes)).T
         return self.mean(np.maximum(_tail(on_nodes, df), self.least_p))
 
     def mean(self, values: Floats) -> Floats:
@@ -163,7 +163,7 @@ def _evidence(designs: list[Design], nodes: int, counts: Counts) -> tuple[Floats
         height = fits.loglik + (np.log(design.ridge).sum() - fits.log_determinant) / 2
         if len(designs) == 1 and len(design.allelic):
             height = _corrected(height, fits.loglik, design.size, counts)
-        heights.append(product(height, _spline(tuple(GRID), nodes)))
+        heights.append(height @ _spline(tuple(GRID), nodes).T)
     adjusted = np.stack(heights, axis=1)
     relative = np.fmin(np.maximum(adjusted - adjusted.max(axis=(1, 2), keepdims=True), -600), 0)
     return np.exp(relative), fits.loglik[:, _TESTED]  # a failed fit is NaN, and so no evidence
