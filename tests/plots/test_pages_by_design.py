@@ -10,6 +10,7 @@ import pytest
 
 import trecase
 from simulated import every, study
+from strict import no_warnings
 from trecase import bundled
 from trecase.notebook import page, step
 from trecase.report.front import findings
@@ -86,7 +87,7 @@ def run(tmp_path, monkeypatch):
     return run
 
 
-@pytest.mark.filterwarnings("error")
+@no_warnings
 @pytest.mark.parametrize("design", DESIGNS)
 def test_notebooks_cope_with_the_design(design, run):
     make, words = DESIGNS[design]
@@ -161,7 +162,7 @@ def test_the_levels_page_fits_nothing_without_levels(run, tmp_path):
     assert not list(tmp_path.rglob("*.tsv"))
 
 
-@pytest.mark.filterwarnings("error")
+@no_warnings
 def test_the_levels_page_shows_what_was_planted_in_the_sheets_order(run, tmp_path):
     results, shown = run(trecase.load(bundled.EXAMPLE.with_name("tissues.yaml")), bundled.pipeline()[6:])
     found = pd.read_csv(tmp_path / "results" / "levels.tsv", sep="\t")["pattern"]

@@ -6,10 +6,10 @@ import re
 from contextlib import suppress
 
 import numpy as np
-import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from strict import no_warnings
 from trecase import InputError
 from trecase.readers import load
 from trecase.readers.draft import draft
@@ -82,7 +82,7 @@ seeded = settings(
     max_examples=8 * ROUNDS,
     suppress_health_check=list(HealthCheck),
 )
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = no_warnings
 
 
 def assert_sound(read):

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 
 import trecase
+from strict import no_warnings
 from trecase.samples.checks import check_samples
 from trecase.simulation import draw_counts, realistic_genome, sample_sheet
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = no_warnings
 
 
 def renamed(study, names):

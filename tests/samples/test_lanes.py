@@ -7,12 +7,13 @@ import pandas as pd
 import pytest
 
 import trecase
+from strict import no_warnings
 from trecase.samples.checks import check_samples
 from trecase.simulation import draw_counts, in_lanes, realistic_genome, sample_sheet
 from trecase.simulation.mixups import MIXUPS, alleles_only, thin, totals_only, with_counts
 from trecase.tables.levels import split
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = no_warnings
 
 VIEWS = [lambda study: study, alleles_only, totals_only]
 

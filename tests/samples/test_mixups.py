@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from strict import no_warnings
 from trecase.samples.checks import check_samples
 from trecase.simulation import draw_counts, sample_sheet
 from trecase.simulation.mixups import MIXUPS, totals_only, unannotated, with_counts
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = no_warnings
 
 SAYS = {
     "F1 is an inbred": "probably inbred",

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from scipy.special import logit
 
+from strict import no_warnings
 from trecase.samples.checks import check_samples
 from trecase.simulation import draw_counts, realistic_genome, sample_sheet
 from trecase.simulation.mixups import MIXUPS, unannotated, with_counts
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = no_warnings
 
 
 def panel(genes, imprinted, paternal, seed, weakest=3):

@@ -8,11 +8,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from strict import no_warnings
 from trecase.samples.checks import check_samples
 from trecase.simulation import draw_counts, realistic_genome, sample_sheet
 from trecase.simulation.mixups import MIXUPS, thin, totals_only
 
-pytestmark = pytest.mark.filterwarnings("error")
+pytestmark = no_warnings
 
 
 def test_shares_match_what_the_labels_predict(genome):
